@@ -1,0 +1,1 @@
+"""Mixture-model analysis of a table."""

@@ -1,0 +1,1 @@
+"""What a fit says about a table: segments, anomalies, comparisons and drift."""

@@ -1,0 +1,1 @@
+"""Fitting mixtures to arrays. Knows nothing of column names."""

@@ -1,0 +1,1 @@
+"""Charts and reports: small frames in, pictures out."""
