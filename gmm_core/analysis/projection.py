@@ -1,0 +1,169 @@
+"""A sample of the rows laid out on a plane, with the outline of each component."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmm_core.data.recipe import Measure, Recipe, Rows
+from gmm_core.data.table import Table
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.mixture import Mixture
+
+MAX_POINTS = 2000
+MAX_KEPT = 1000
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The sampled rows' positions along one direction."""
+
+    title: str
+    values: np.ndarray
+    in_file_units: bool = False
+    logged: bool = False
+
+
+@dataclass(frozen=True)
+class RowMap:
+    """The table's rows `rows` (m,) on two axes, and one (points, 2) outline a component where there are any."""
+
+    rows: np.ndarray
+    x: Axis
+    y: Axis
+    outlines: tuple[np.ndarray, ...]
+    note: str
+
+
+def row_map(
+    table: Table,
+    recipe: Recipe,
+    mixture: Mixture | None = None,
+    columns: tuple[str, ...] = (),
+    keep: np.ndarray | None = None,
+) -> RowMap:
+    """Lay rows out on one or two named measures in the file's units, or else on a projection of all features.
+
+    `keep` lists rows that the sample must hold, the most important first. The time does not grow with the table.
+    """
+    rows = sample_rows(table.n_rows, keep)
+    sample = table.take(rows)
+    names = [measure.name for measure in recipe.measures]
+    if not columns and len(names) <= 2:
+        columns = tuple(names)
+    if columns:
+        indices = [names.index(name) for name in columns]
+        x, y, outlines = _on_columns(sample, recipe, mixture, indices)
+        notes = []
+    else:
+        x, y, outlines = _projected(recipe.apply(sample), recipe, mixture)
+        notes = ["Each axis blends several columns, so rows that lie close together are alike."]
+    drawn = np.isfinite(x.values) & np.isfinite(y.values)
+    if len(rows) < table.n_rows:
+        notes.append(f"A sample of {len(rows):,} of the {table.n_rows:,} rows is drawn.")
+        if keep is not None and len(keep):
+            notes.append(f"It holds {min(len(keep), MAX_KEPT):,} of the {len(keep):,} marked rows.")
+    if not drawn.all():
+        notes.append(f"Not drawn, for want of a value here: {(~drawn).sum():,}.")
+    return RowMap(rows, x, y, outlines, " ".join(notes))
+
+
+def sample_rows(n_rows: int, keep: np.ndarray | None = None, size: int = MAX_POINTS) -> np.ndarray:
+    """Sorted indices of `size` rows, the same on every call, and of the first rows in `keep`."""
+    if n_rows <= size:
+        return np.arange(n_rows)
+    drawn = np.random.default_rng(0).choice(n_rows, size, replace=False)
+    return np.sort(drawn) if keep is None else np.union1d(drawn, np.asarray(keep[:MAX_KEPT], dtype=int))
+
+
+def ellipse(mean: np.ndarray, covariance: np.ndarray, dof: float | None = None, points: int = 73) -> np.ndarray:
+    """The (points, 2) contour that holds `COVERAGE` of a bivariate normal, or of a Student-t with `dof`."""
+    tail = 1 - COVERAGE
+    radius = np.sqrt(-2 * np.log(tail) if dof is None else dof * (tail ** (-2 / dof) - 1))
+    variances, directions = np.linalg.eigh(covariance)
+    angle = np.linspace(0, 2 * np.pi, points)
+    circle = np.column_stack([np.cos(angle), np.sin(angle)])
+    return mean + radius * (circle * np.sqrt(np.maximum(variances, 0))) @ directions.T
+
+
+def _outlines(mixture: Mixture | None, basis: np.ndarray) -> list[np.ndarray]:
+    if mixture is None:
+        return []
+    dofs = [None] * mixture.k if mixture.dof is None else list(mixture.dof)
+    parts = zip(mixture.means, mixture.covariances, dofs, strict=True)
+    return [ellipse(mean @ basis, basis.T @ covariance @ basis, dof) for mean, covariance, dof in parts]
+
+
+def _on_columns(
+    sample: Table, recipe: Recipe, mixture: Mixture | None, indices: list[int]
+) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
+    measures = [recipe.measures[index] for index in indices]
+    axes = [_file_axis(sample, measure) for measure in measures]
+    if len(axes) == 1:
+        return axes[0], Axis("", np.random.default_rng(0).random(sample.n_rows)), ()
+    # An ellipse in the model's units is bent by a log, so each of its points is mapped back.
+    outlines = tuple(
+        np.column_stack([measure.backward(side) for measure, side in zip(measures, outline.T, strict=True)])
+        for outline in _outlines(mixture, np.eye(len(recipe.measures))[:, indices])
+    )
+    return axes[0], axes[1], outlines
+
+
+def _file_axis(sample: Table, measure: Measure) -> Axis:
+    numbers = sample[measure.name].numbers
+    assert numbers is not None
+    return Axis(measure.name, numbers, in_file_units=True, logged=measure.logged)
+
+
+def _projected(rows: Rows, recipe: Recipe, mixture: Mixture | None) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
+    if recipe.measures:
+        names = [measure.name for measure in recipe.measures]
+        values = (
+            _centre_gaps(rows.values) if mixture is None else mixture.filled(Data(rows.values, rows.codes, rows.levels))
+        )
+        basis = _separating(mixture) if mixture is not None and mixture.k > 1 else _principal(values)
+        points, outlines = values @ basis, tuple(_outlines(mixture, basis))
+    else:
+        names = [category.name for category in recipe.categories for _ in category.levels]
+        values = np.hstack([codes[:, None] == np.arange(n) for codes, n in zip(rows.codes.T, rows.levels, strict=True)])
+        basis = _principal(values.astype(float))
+        # Rows with the same answers would hide one another.
+        points, outlines = values @ basis + np.random.default_rng(0).normal(0, 0.04, (len(values), 2)), ()
+    points[~rows.usable] = np.nan
+    x, y = (Axis(_blend_title(names, basis[:, side]), points[:, side]) for side in range(2))
+    return x, y, outlines
+
+
+def _centre_gaps(values: np.ndarray) -> np.ndarray:
+    seen = np.isfinite(values)
+    return np.where(seen, values, np.nansum(values, axis=0) / np.maximum(seen.sum(axis=0), 1))
+
+
+def _principal(values: np.ndarray) -> np.ndarray:
+    """The two directions (d, 2) of most spread, with wild cells pulled in so that they set neither."""
+    tame = np.clip(values, *np.quantile(values, [0.005, 0.995], axis=0))
+    tame = tame - tame.mean(axis=0)
+    return _leading(tame.T @ tame)
+
+
+def _separating(mixture: Mixture) -> np.ndarray:
+    """The two directions (d, 2) along which the components differ most, in mean and then in spread (Scrucca 2010)."""
+    within = np.einsum("k,kij->ij", mixture.weights, mixture.covariances)
+    # The ridge keeps a direction with next to no spread from being blown up.
+    identity = np.eye(len(within))
+    whiten = np.linalg.inv(np.linalg.cholesky(within + 0.05 * np.trace(within) / len(within) * identity))
+    offsets = (mixture.means - mixture.weights @ mixture.means) @ whiten.T
+    spreads = whiten @ (mixture.covariances - within) @ whiten.T
+    between = (offsets.T * mixture.weights) @ offsets
+    between += 0.1 * np.einsum("k,kij->ij", mixture.weights, spreads @ spreads) + 1e-3 * whiten @ within @ whiten.T
+    return whiten.T @ _leading(between)
+
+
+def _leading(matrix: np.ndarray) -> np.ndarray:
+    directions = np.linalg.eigh(matrix)[1][:, :-3:-1]
+    return directions * np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
+
+
+def _blend_title(names: list[str], weights: np.ndarray) -> str:
+    heaviest = dict.fromkeys(names[index] for index in np.argsort(-np.abs(weights)) if weights[index] != 0)
+    return "Mostly " + " and ".join(list(heaviest)[:2])

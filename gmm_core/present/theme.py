@@ -1,0 +1,42 @@
+"""Colours and titles that every chart shares."""
+
+from collections.abc import Sequence
+
+import altair as alt
+
+# Okabe and Ito's colours without black and yellow, then mid tones, so that each shows on white and on near-black.
+PALETTE = (
+    "#1F78C1", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+    "#7A5CD6", "#A3A847", "#B03A6A", "#5FC9B8", "#96683C", "#B5A3F0",
+)  # fmt: skip
+SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right")
+ACCENT = PALETTE[0]
+ALERT = "#E0452B"
+MUTED = "#8A94A0"
+
+# Vega looks titles up in JavaScript objects, and fetches a tooltip entry called "image".
+_RESERVED = {
+    "image", "title", "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString",
+    "toString", "valueOf",
+}  # fmt: skip
+
+
+def colour(slot: int) -> str:
+    """The colour of a palette slot."""
+    return PALETTE[slot % len(PALETTE)]
+
+
+def safe_title(text: object) -> str:
+    """A user's text, made harmless as a chart's title, tooltip or label."""
+    title = " ".join(str(text).split()).replace("\\", "\N{REVERSE SOLIDUS OPERATOR}")
+    return f"{title}\N{ZERO WIDTH SPACE}" if title in _RESERVED or title.startswith("__") else title
+
+
+def segment_scale(names: Sequence[str], colours: Sequence[int]) -> alt.Scale:
+    """The colour scale for a field that holds `safe_title(name)`."""
+    return alt.Scale(domain=[safe_title(name) for name in names], range=[colour(slot) for slot in colours])
+
+
+def legend(title: str | None = None, columns: int = 3) -> alt.Legend:
+    """A legend under the chart, with room for long names."""
+    return alt.Legend(title=title, orient="bottom", columns=columns, labelLimit=320, symbolOpacity=1)

@@ -1,0 +1,97 @@
+"""The segmentation that the pages share: the search, the chosen model with its names, and its stability."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import streamlit as st
+
+from gmm_core.analysis.naming import named, renamed
+from gmm_core.analysis.segmentation import Candidate, Search, Settings, search_segments
+from gmm_core.analysis.stability import Stability, stability
+from gmm_core.data.recipe import Choices
+from gmm_core.data.table import Table
+from gmm_core.model import Assignment, SegmentModel
+from pages.ui.jobs import background, wait_for
+from pages.ui.state import current_choices, require_table
+from pages.ui.visit import Job, visit
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """The chosen model and each row's segment. `key` changes with the fit, but not with the names."""
+
+    key: Hashable
+    table: Table
+    choices: Choices
+    search: Search
+    candidate: Candidate
+    model: SegmentModel
+    assignment: Assignment
+
+
+def current_settings() -> Settings:
+    return st.session_state.get("settings", Settings())
+
+
+def choose(candidate: Candidate) -> None:
+    """Use `candidate` in place of the recommendation, until the search changes."""
+    st.session_state["candidate"] = (visit().jobs["search"].key, candidate)
+
+
+def rename(segment: int, name: str) -> None:
+    """Give a segment, counted from 0, a new name on every page. Nothing is refitted; a bad name raises."""
+    job = visit().jobs["segmentation"]
+    job.result = replace(job.result, model=renamed(job.result.model, segment, name))
+    _remember(job.result)
+
+
+def require_segmentation(
+    example: str = "customers", so_far: Callable[[pd.DataFrame], None] | None = None
+) -> Segmentation:
+    """The visitor's segmentation. Until there is one, the page ends with the empty state or the search's progress."""
+    table, choices, settings = require_table(example), current_choices(), current_settings()
+    search_key = (table.digest, choices, settings)
+    search = wait_for(
+        "search",
+        search_key,
+        lambda job: search_segments(table, choices, settings, job, job.show),
+        "Looking for groups",
+        so_far,
+    )
+    chosen_for, candidate = st.session_state.get("candidate", (None, None))
+    if chosen_for != search_key:
+        candidate = search.recommended
+    key, models = (search_key, candidate), st.session_state.get("models", {})
+    known, previous = models.get(key), next(reversed(models.values()), None)
+
+    def describe(job: Job) -> Segmentation:
+        model = known or named(search.model(candidate), table, previous)
+        job(0.6, "assigning the rows")
+        return Segmentation(key, table, choices, search, candidate, model, model.assign(table))
+
+    segmentation = wait_for("segmentation", key, describe, "Describing the segments")
+    _remember(segmentation)
+    return segmentation
+
+
+def finished_segmentation() -> Segmentation | None:
+    """The segmentation of the current table and choices if there already is one. Starts and draws nothing."""
+    job = visit().jobs.get("segmentation")
+    if job is None or job.result is None:
+        return None
+    fresh = job.result.choices == current_choices() and job.result.search.settings == current_settings()
+    return job.result if fresh else None
+
+
+def stability_of(segmentation: Segmentation) -> Stability | None:
+    """The bootstrap grades, or None while their progress is drawn here."""
+    search, model = segmentation.search, segmentation.model
+    return background("stability", segmentation.key, lambda job: stability(search, model, job), "Checking stability")
+
+
+def _remember(segmentation: Segmentation) -> None:
+    """Keep each model that the visitor has seen, the latest last, so that its names come back with it."""
+    models = st.session_state.setdefault("models", {})
+    models.pop(segmentation.key, None)
+    models[segmentation.key] = segmentation.model

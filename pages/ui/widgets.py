@@ -1,0 +1,55 @@
+"""Controls and displays that several pages use."""
+
+import hashlib
+import re
+from collections.abc import Callable, Hashable
+from pathlib import PurePath
+from typing import Any
+
+import streamlit as st
+
+from gmm_core.data.recipe import Recipe
+from pages.ui.state import widget_key
+
+MIME = {".csv": "text/csv", ".json": "application/json", ".html": "text/html"}
+
+
+def chart(drawing: Any, note: str = "") -> None:
+    """Draw an Altair chart at full width, over a caption of our own words."""
+    st.altair_chart(drawing, width="stretch")
+    if note:
+        st.caption(note)
+
+
+def download(label: str, name: str, key: Hashable, make: Callable[[], bytes | str], primary: bool = False) -> None:
+    """A button that downloads `make()`, which runs on the click and without Streamlit.
+
+    The `repr` of `key` must cover all that determines the content. Its digest goes into the file name, because
+    Streamlit tells large downloads apart by little more than their names, across all visitors.
+    """
+    path = PurePath(re.sub(r"[^\w.-]+", "-", name))
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:12]
+    st.download_button(
+        label,
+        make,
+        file_name=f"{path.stem}-{digest}{path.suffix}",
+        mime=MIME[path.suffix],
+        on_click="ignore",
+        type="primary" if primary else "secondary",
+    )
+
+
+def choose_axes(recipe: Recipe) -> tuple[str, ...]:
+    """The measures to draw the rows on, shared by all pages. None of them means the overview of all columns."""
+    names = [measure.name for measure in recipe.measures]
+    if len(names) <= 2:
+        return tuple(names)
+    key = widget_key(f"axes {hash(tuple(names))}")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        views = ["Overview", "Two columns"]
+        view = st.segmented_control("View", views, default=views[0], required=True, key=key, persist_state="session")
+        if view == views[0]:
+            return ()
+        across = st.selectbox("Across", names, key=f"{key} x", persist_state="session")
+        up = st.selectbox("Up", names, index=1, key=f"{key} y", persist_state="session")
+    return (across,) if across == up else (across, up)
