@@ -1,0 +1,107 @@
+"""A column's cells as Arrow holds them: as text, sampled, and the markers of a missing one."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells: TypeAlias = pa.ChunkedArray
+
+# Missing in any column. "None" and "unknown" are answers in a category, so they are missing only among numbers.
+MARKERS = frozenset(
+    ["", "na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "(null)", "<na>", "\\n", "?", "??", "-", "--", "---"]
+    + ["–", "—", "－", ".", "..", "...", "…", "#n/a", "#na", "#nv", "#null!", "#div/0!", "#value!", "#ref!", "#num!"]
+    + ["#name?", "(blank)", "missing"]
+)
+NUMBER_MARKERS = MARKERS | frozenset(
+    ["none", "nil", "unknown", "undefined", "not available", "not applicable", "no data", "nd", "n.d.", "n/d", "k.a."]
+    + ["*", "**", "***", ":", "_", "/", "-nan", "(na)", "(x)", "$-", "$ -", "‐", "―", "ー", "不明"]
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Named columns of cells, before any is interpreted, with what was decided on the way."""
+
+    names: list[str]
+    cells: list[Cells]
+    notes: list[str] = field(default_factory=list)
+    decided: dict[str, str | int] = field(default_factory=dict)  # by the name of the field in ReadOptions
+    sheets: tuple[str, ...] = ()
+
+
+def is_text(cells: Cells) -> bool:
+    return pa.types.is_string(cells.type)
+
+
+def plain_type(cells: Cells) -> Cells:
+    """Cells with Arrow's several ways to hold text, or nothing, made one."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    kind = cells.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return cells
+    return (
+        cells if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_boolean(kind) else as_text(cells)
+    )
+
+
+def frame_cells(values: Any) -> Cells:
+    """An array, list or series as cells, with NaN and None as null."""
+    try:
+        cells = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # objects of several types
+        cells = pa.array(pd.Series(values).astype("str"))
+    return plain_type(cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Cells of any type as text. Nulls stay null."""
+    if is_text(cells):
+        return cells
+    if pa.types.is_timestamp(cells.type):
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+    try:
+        return cells.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs and raw bytes
+        return pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
+
+
+def spread_rows(n: int, most: int) -> np.ndarray:
+    """Up to `most` row numbers in order, from all over a table, in no rhythm that its rows could share."""
+    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))
+
+
+def take(cells: Cells, rows: np.ndarray) -> Cells:
+    """The cells at `rows`. Arrow's own take would first copy all chunks into one."""
+    if cells.num_chunks < 2 or len(rows) * 20 > len(cells) or not len(rows) or (np.diff(rows) < 0).any():
+        return cells.take(rows)
+    starts = np.cumsum([0] + [len(chunk) for chunk in cells.chunks])
+    cuts = np.searchsorted(rows, starts)
+    pieces = [cells.chunk(i).take(rows[cuts[i] : cuts[i + 1]] - starts[i]) for i in np.flatnonzero(np.diff(cuts))]
+    return pa.chunked_array([pa.concat_arrays(pieces)])
+
+
+def sample_of(cells: Cells, most: int = 1000) -> Cells:
+    """Cells from all over the column that are not null, as trimmed text."""
+    if cells.null_count * 2 > len(cells):
+        cells = cells.drop_null()
+    return pc.utf8_trim_whitespace(as_text(take(cells, spread_rows(len(cells), most)).drop_null()))
+
+
+def truth(mask: Cells) -> np.ndarray:
+    """An Arrow mask as a NumPy one, with null as false."""
+    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def among(text: Cells, markers: frozenset[str]) -> np.ndarray:
+    """Which trimmed cells are null or one of the markers, in any case."""
+    return truth(pc.is_in(pc.utf8_lower(text).fill_null(""), pa.array([*markers, ""], pa.string())))
+
+
+def blanked(cells: Cells, mask: np.ndarray) -> Cells:
+    """The cells, with null where `mask` holds."""
+    return pc.if_else(mask, pa.scalar(None, cells.type), cells) if mask.any() else cells

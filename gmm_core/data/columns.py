@@ -1,0 +1,206 @@
+"""Cells to columns: which hold numbers, dates or words, and what is set aside in each."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gmm_core.data import roles
+from gmm_core.data.cells import MARKERS, NUMBER_MARKERS, Cells, among, as_text, is_text, sample_of, spread_rows, take
+from gmm_core.data.dates import date_forms, parse_dates
+from gmm_core.data.levels import number_levels, text_levels
+from gmm_core.data.numbers import NumberStyle, common_unit, decimal_evidence, is_number, parse_numbers, tidied
+from gmm_core.data.options import ReadOptions
+from gmm_core.data.table import Column
+from gmm_core.data.wording import counted, quoted
+from gmm_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A column whose cells have been looked at, but which has no role yet."""
+
+    name: str
+    cells: Cells
+    sample: Cells  # trimmed, without markers of a missing cell
+    style: NumberStyle
+    proven: str = ""  # the decimal mark, if the cells prove it
+    doubt: str = ""  # else a cell that reads both ways
+    numbers: np.ndarray | None = None
+    bare: bool = False
+
+    def keep(self, rows: np.ndarray) -> "Draft":
+        """Only the rows where the mask holds."""
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return replace(self, cells=self.cells.filter(rows), numbers=numbers)
+
+
+def markers(usual: frozenset[str], options: ReadOptions) -> frozenset[str]:
+    """The markers of a missing cell after the user's additions and exceptions."""
+    return (usual | {m.strip().lower() for m in options.missing}) - {m.strip().lower() for m in options.not_missing}
+
+
+def look_at(name: str, cells: Cells, options: ReadOptions) -> Draft:
+    """Sample the cells for their unit and their decimal mark."""
+    sample = sample_of(cells)
+    sample = sample.filter(~among(sample, markers(NUMBER_MARKERS, options)))
+    if not is_text(cells):
+        return Draft(name, cells, sample, NumberStyle())
+    unit = common_unit(tidied(sample))
+    return Draft(name, cells, sample, NumberStyle(unit=unit), *decimal_evidence(tidied(sample, unit)))
+
+
+def usual_decimal(drafts: list[Draft], separator: str | int | None) -> tuple[str, bool]:
+    """The decimal mark for columns that prove none, and whether other columns vouch for it."""
+    proven = Counter(draft.proven for draft in drafts if draft.proven)
+    if proven:
+        return proven.most_common(1)[0][0], len(proven) == 1
+    return "," if separator == ";" and any("," in draft.doubt for draft in drafts) else ".", False
+
+
+def with_numbers(draft: Draft, decimal: str, options: ReadOptions) -> Draft:
+    """Parse the column if its sample is numbers, but for a few stray words."""
+    style = replace(draft.style, decimal=options.decimal or draft.proven or decimal)
+    if pa.types.is_temporal(draft.cells.type) or pa.types.is_boolean(draft.cells.type):
+        return draft
+    if is_text(draft.cells):
+        sample = tidied(draft.sample, style.unit)
+        odd = pc.any(pc.match_substring_regex(sample, f"[^-+0-9eE{style.decimal}]|[0-9]-|^[^0-9]*$")).as_py()
+        style = replace(style, plain=not odd)
+        values = parse_numbers(draft.sample, style)[0]
+        if dict(options.roles).get(draft.name) != "measure" and not _mostly_numbers(values, draft.sample):
+            return replace(draft, style=style)
+    numbers, bare = parse_numbers(draft.cells, style)
+    return replace(draft, style=style, numbers=numbers, bare=bare)
+
+
+def _mostly_numbers(values: np.ndarray, sample: Cells) -> bool:
+    failed = np.isnan(values)
+    if failed.all() or not failed.any():
+        return not failed.all()
+    words, distinct = pc.unique(sample.filter(failed)).to_pylist(), len(np.unique(values[~failed]))
+    if distinct <= 10 and any(character.isdigit() for word in words for character in word):
+        return False  # levels such as 0, 1, 2 and 3+
+    if failed.sum() <= max(0.1 * len(values), len(values) >= 5):
+        return distinct > 2 or failed.mean() < 0.02
+    return bool(failed.mean() <= 0.5 and len(words) <= 5 and distinct > max(4, 2 * len(words)))
+
+
+def finish(draft: Draft, codes: tuple[float, ...], first: bool, options: ReadOptions) -> tuple[Column, list[str]]:
+    """Give a column its role and values, with the fill `codes` set aside. Also returns lines for the receipt."""
+    chosen = dict(options.roles).get(draft.name)
+    dated = _date_column(draft, chosen, options) if chosen in (None, "date") else None
+    if dated:
+        column, notes = dated
+    elif draft.numbers is not None:
+        column, notes = _number_column(draft, draft.numbers, codes, first, chosen, options)
+    else:
+        column, notes = _text_column(draft, chosen, options)
+    if chosen == "measure" and (column.numbers is None or column.absent.all()):
+        raise InputError(f"Column '{draft.name}' cannot be a measure: it holds no numbers.")
+    if chosen == "date" and column.dates is None:
+        raise InputError(f"Column '{draft.name}' cannot be a date: its cells are in no known form of date.")
+    return replace(column, role=chosen, reason="your choice") if chosen else column, notes
+
+
+def _date_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tuple[Column, list[str]] | None:
+    kind, doubt, usual = draft.cells.type, "", False
+    dates = None
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        dates = parse_dates(draft.cells, [], None, False)[0]
+    elif forms := date_forms(draft.sample, 0.1 if chosen else 0.9):
+        if draft.numbers is not None and not chosen and roles.names_an_identifier(draft.name):
+            return None
+        usual = draft.style.decimal == "," or "/" not in draft.sample[0].as_py()
+        dates, doubt = parse_dates(draft.cells, forms, options.day_first, usual)
+    elif draft.numbers is not None and (chosen or roles.names_a_time(draft.name)):
+        dates = _from_epoch(draft.numbers)
+    if dates is None or (np.isnat(dates).sum() - draft.cells.null_count) * 2 > len(dates) - draft.cells.null_count:
+        return None
+    order = "day" if usual else "month"
+    notes = [f"Ambiguous: dates such as '{doubt}' in '{draft.name}' were read with the {order} first."] * bool(doubt)
+    absent = np.isnat(dates)
+    notes += _stray_words(draft, absent, "date", options)
+    return Column(draft.name, "date", "dates", draft.cells, absent, dates=dates), notes
+
+
+def _from_epoch(numbers: np.ndarray) -> np.ndarray | None:
+    """Seconds, or thousandths and so on, since 1970, if all fall between 1990 and 2040."""
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if low >= 6.3e8 * per_second and high <= 2.2e9 * per_second:
+            return (numbers * (1e6 / per_second)).astype("datetime64[us]")
+    return None
+
+
+def _stray_words(draft: Draft, failed: np.ndarray, kind: str, options: ReadOptions) -> list[str]:
+    if not is_text(draft.cells) or np.count_nonzero(failed) == draft.cells.null_count:
+        return []
+    text = pc.utf8_trim_whitespace(draft.cells.filter(failed))
+    stray = ~among(text, markers(NUMBER_MARKERS, options))
+    if not stray.any():
+        return []
+    words, row = pc.unique(text.filter(stray))[:4].to_pylist(), np.flatnonzero(failed)[stray.argmax()] + 1
+    other = " Some use another decimal mark." if kind == "number" and any(map(is_number, words)) else ""
+    return [
+        f"Set aside {counted(int(stray.sum()), 'cell')} of '{draft.name}' with no {kind}, as missing: "
+        f"{quoted(words[:3])} (first in row {row:,}).{other}"
+    ]
+
+
+def _number_column(
+    draft: Draft, numbers: np.ndarray, codes: tuple[float, ...], first: bool, chosen: str | None, options: ReadOptions
+) -> tuple[Column, list[str]]:
+    absent = ~np.isfinite(numbers)
+    strays = _stray_words(draft, np.isnan(numbers), "number", options)
+    infinite = 0 if "inf" in markers(MARKERS, options) or not absent.any() else int(np.isinf(numbers).sum())
+    for code in codes:
+        absent |= numbers == code
+    seen = numbers
+    if absent.any():
+        seen, numbers = numbers[~absent], np.where(absent, np.nan, numbers)
+    role, reason = roles.number_role(draft.name, seen, draft.sample, first) if len(seen) else ("constant", "empty")
+    role = chosen or role
+    if role in ("id", "text") or (role == "category" and strays and chosen):
+        column, notes = _text_column(draft, role, options)
+        return replace(column, role=role, reason=reason, numbers=numbers, bare=draft.bare), notes
+    column = Column(draft.name, role, reason, draft.cells, absent, numbers, style=draft.style, bare=draft.bare)
+    if role != "measure":
+        level_codes, levels = number_levels(numbers)
+        column = replace(column, codes=level_codes, levels=levels)
+    notes = strays + [f"'{draft.name}' holds {counted(infinite, 'infinite value')}."] * bool(infinite)
+    return replace(column, fill_codes=codes, infinite=infinite), notes
+
+
+def _text_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tuple[Column, list[str]]:
+    text = pc.utf8_trim_whitespace(as_text(draft.cells))
+    missing, notes = markers(MARKERS, options), []
+    if _is_code_list(draft.sample) and "NA" not in options.missing and pc.any(pc.equal(text, "NA")).as_py():
+        missing -= {"na"}
+        notes.append(f"Kept 'NA' in '{draft.name}' as a value, as the others are short codes too.")
+    absent = among(text, missing)
+    rows = np.flatnonzero(~absent)
+    column = Column(draft.name, "constant", "empty", draft.cells, absent, style=draft.style)
+    if len(rows):
+        some = take(text, rows[spread_rows(len(rows), 20_000)])
+        distinct = pc.count_distinct(pc.utf8_lower(some)).as_py()
+        if distinct == 1:
+            distinct = pc.count_distinct(pc.utf8_lower(text.filter(~absent))).as_py()
+        role, reason = roles.text_role(draft.name, distinct, len(some), some[:1000])
+        column = replace(column, role=chosen or role, reason=reason)
+    if column.role not in ("category", "constant"):
+        return column, notes
+    codes, levels, merged = text_levels(draft.cells, absent, merge=not options.keep_spellings)
+    if merged:
+        notes.append(f"Merged {counted(merged, 'spelling')} in '{draft.name}' that differed only in case or spaces.")
+    reason = f"{len(levels):,} different values" if len(levels) > 1 else column.reason
+    return replace(column, codes=codes, levels=levels, reason=reason), notes
+
+
+def _is_code_list(sample: Cells) -> bool:
+    """Whether the cells are codes such as DE, EU or APAC, among which NA is Namibia or North America."""
+    values = set(pc.unique(sample)[:300].to_pylist()) - {"NO", "YES", "OK", "ON", "OFF"}
+    short = [value for value in values if 2 <= len(value) <= 5 and value.isalpha() and value.isupper()]
+    return len(short) >= 0.9 * len(values) and any(len(v) == 2 or v in ("EMEA", "APAC") for v in short)

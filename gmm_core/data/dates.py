@@ -1,0 +1,91 @@
+"""Dates as people write them."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gmm_core.data.cells import Cells, as_text, truth
+from gmm_core.data.numbers import tidied
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_CLOCK = r"(?P<H>\d\d?)[:.](?P<M>\d\d)(?:[:.](?P<S>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
+_TIME = rf"(?:(?:,? +|t|_){_CLOCK} ?(?:z|utc|gmt|[a-z]{{3,4}}|[-+]\d\d(?::?\d\d)?)?)?$"
+_YEAR = r"(?:1[6-9]|2[01])\d\d"
+_FORMS = [
+    rf"(?i)^{form}{_TIME}"
+    for form in (
+        rf"(?P<y>{_YEAR})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)日?",
+        rf"(?P<d>\d\d?)[-/.] ?(?P<m>\d\d?)[-/.] ?(?P<y>{_YEAR}|\d\d)",  # or month first
+        rf"{_WEEKDAY}(?P<d>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<m>{_MONTH})[-/ ,.]*(?P<y>{_YEAR}|\d\d)",
+        rf"{_WEEKDAY}(?P<m>{_MONTH})[-/ .]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/ ,]+(?P<y>{_YEAR})",
+        rf"(?P<y>{_YEAR})(?:[-/年]|-?m)(?P<m>\d\d?)月?",
+        rf"(?P<m>{_MONTH}|\d\d?)[-/ ](?P<y>{_YEAR})",
+        rf"(?P<m>{_MONTH})-(?P<y>\d\d)",
+        rf"(?P<y>{_YEAR})(?P<m>0[1-9]|1[0-2])(?P<d>0[1-9]|[12]\d|3[01])",
+    )
+]
+_EITHER_ORDER = _FORMS[1]
+_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
+_ANY_DATE = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", form[4:]) for form in _FORMS[:-1]), re.IGNORECASE)
+TIME_OF_DAY = r"(?i)^\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d) ?([ap]m)?$"
+
+
+def is_date(cell: str) -> bool:
+    """Whether one trimmed cell looks like a date."""
+    return _ANY_DATE.match(cell) is not None
+
+
+def date_forms(sample: Cells, least: float = 0.9) -> list[str]:
+    """The patterns that the sample's dates follow, or none if they cover less than the share `least` of it."""
+    sample = tidied(sample[:200])
+    if not any(is_date(cell) or (len(cell) == 8 and cell.isdigit()) for cell in sample[:20].to_pylist()):
+        return []
+    hits = {form: truth(pc.match_substring_regex(sample, form)) for form in _FORMS}
+    covered = np.any(list(hits.values()), axis=0).mean()
+    return [form for form, hit in hits.items() if hit.any()] if covered >= least else []
+
+
+def parse_dates(cells: Cells, forms: list[str], day_first: bool | None, usual: bool) -> tuple[np.ndarray, str]:
+    """Dates with NaT for the rest, and a cell such as 01/02/2024 if nothing but `usual` settled its order."""
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        if pa.types.is_temporal(cells.type) or forms == _FORMS[:1]:
+            return cells.cast(pa.timestamp("us"), safe=not pa.types.is_temporal(cells.type)).to_numpy(), ""
+    encoded = pc.dictionary_encode(as_text(cells)).combine_chunks()
+    text = tidied(encoded.dictionary)
+    dates, doubt = np.full(len(text) + 1, np.datetime64("NaT", "us")), ""
+    for form in forms:
+        found = pc.extract_regex(text, form)
+        rows = np.flatnonzero(truth(found.is_valid()))
+        found = found.drop_null()
+        part = {field.name: _integers(found.field(field.name)) for field in found.type if field.name != "half"}
+        if form == _EITHER_ORDER and len(rows):
+            first, second = (part["d"] > 12).sum(), (part["m"] > 12).sum()
+            if day_first is None and first == second:
+                doubt = text[int(rows[0])].as_py()
+            if not (day_first if day_first is not None else usual if doubt else first > second):
+                part["d"], part["m"] = part["m"], part["d"]
+        dates[rows] = _assembled(part, pc.utf8_lower(found.field("half")))
+    return dates[encoded.indices.fill_null(-1).to_numpy()], doubt
+
+
+def _integers(text: pa.Array) -> np.ndarray:
+    digits = pc.ascii_is_decimal(text)
+    values = pc.if_else(digits, text, "0").cast(pa.int64()).to_numpy()
+    if not pc.any(pc.ascii_is_alpha(text)).as_py():
+        return values
+    month = pc.index_in(pc.utf8_lower(pc.utf8_slice_codeunits(text, 0, 3)), _MONTHS)
+    return values + month.fill_null(-1).to_numpy() + 1
+
+
+def _assembled(part: dict[str, np.ndarray], half: pa.Array) -> np.ndarray:
+    year = part["y"] + np.select([part["y"] < 69, part["y"] < 100], [2000, 1900], 0)
+    month = ((year - 1970) * 12 + part["m"] - 1).astype("datetime64[M]")
+    day = month.astype("datetime64[D]") + (part.get("d", 1) - 1)
+    hour = np.where(truth(pc.equal(half, "")), part["H"], part["H"] % 12 + 12 * truth(pc.equal(half, "pm")))
+    valid = (part["m"] >= 1) & (part["m"] <= 12) & (day.astype("datetime64[M]") == month) & (hour <= 24)
+    moment = day + (hour * 3600 + part["M"] * 60 + part["S"]).astype("timedelta64[s]")
+    return np.where(valid, moment, np.datetime64("NaT", "s"))

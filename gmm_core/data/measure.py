@@ -1,0 +1,104 @@
+"""A measure's way from the file's units to the model's and back, and how that is learned."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+_QUANTILES = 20_001
+
+
+@dataclass(frozen=True)
+class Measure:
+    """(f(x) - centre) / scale, where f is x itself or log(1 + x / shift), mirrored for x below zero."""
+
+    name: str
+    centre: float
+    scale: float
+    step: float  # of rounding, in the file's units
+    shift: float | None = None
+    fill_codes: tuple[float, ...] = ()  # missing in any later file too, however few times they occur there
+
+    @property
+    def logged(self) -> bool:
+        return self.shift is not None
+
+    def forward(self, values: ArrayLike) -> np.ndarray:
+        x = np.asarray(values, dtype=float)
+        if self.shift is not None:
+            x = np.copysign(np.log1p(np.abs(x) / self.shift), x)
+        return (x - self.centre) / self.scale
+
+    def backward(self, values: ArrayLike) -> np.ndarray:
+        y = np.asarray(values, dtype=float) * self.scale + self.centre
+        return y if self.shift is None else np.copysign(np.expm1(np.abs(y)), y) * self.shift
+
+    def log_slope(self, values: np.ndarray) -> np.ndarray | float:
+        """The log of the derivative of `forward` at values in the file's units."""
+        return -np.log(self.scale if self.shift is None else self.scale * (self.shift + np.abs(values)))
+
+    @property
+    def model_step(self) -> float:
+        """The rounding step in the model's units, at the median."""
+        return float(self.forward(self.backward(0.0) + self.step))
+
+
+def learn_measure(name: str, values: np.ndarray, weights: np.ndarray | None, log: bool | None) -> Measure | None:
+    """The transform for a column with NaN gaps, or None if it does not vary. `log` overrides the test for skew."""
+    seen = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
+    ordered = np.sort(values[seen])
+    if not len(ordered) or ordered[0] == ordered[-1]:
+        return None
+    typical = _quantiles(ordered, None if weights is None else weights[seen][np.argsort(values[seen])])
+    positive = typical[typical > 0]
+    measure = Measure(name, 0.0, 1.0, _rounding_step(ordered))
+    logged = replace(measure, shift=float(np.median(positive)) / 4) if len(positive) else measure
+    if log or (log is None and _is_skewed_amount(typical, logged)):
+        measure = logged
+    if typical[0] == typical[-1]:
+        typical = ordered
+    centre, scale = _centre_and_scale(measure.forward(typical))
+    return replace(measure, centre=centre, scale=scale)
+
+
+def _quantiles(ordered: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Sorted values that stand for the column: few, of equal weight, and the same for any order of rows."""
+    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    if weights is None:
+        return ordered if len(ordered) <= _QUANTILES else ordered[(shares * len(ordered)).astype(int)]
+    total = np.cumsum(weights)
+    return ordered[np.searchsorted(total, shares * total[-1])]
+
+
+def _is_skewed_amount(ordered: np.ndarray, logged: Measure) -> bool:
+    """Whether the values are amounts with a long right tail, not just a few wild rows, that the log evens out."""
+    cut = max(1, len(ordered) // 100)
+    body = ordered[cut:-cut]
+    if len(body) < 10 or body[0] < 0 or body[0] == body[-1]:
+        return False
+    skew = _skew(body)
+    return skew > 1 and abs(_skew(logged.forward(body))) < 0.7 * skew
+
+
+def _skew(values: np.ndarray) -> float:
+    z = (values - values.mean()) / np.ptp(values)
+    return float((z * z * z).mean() / (z * z).mean() ** 1.5)
+
+
+def _centre_and_scale(values: np.ndarray) -> tuple[float, float]:
+    """The median, and the standard deviation of the values that are not wild."""
+    centre = float(np.median(values))
+    distance = np.abs(values - centre)
+    reach = np.quantile(distance[distance > 0], 0.8, method="lower")
+    tame = values[distance <= 6 * reach]
+    return centre, float(((tame - centre) / reach).std() * reach) or float(reach)
+
+
+def _rounding_step(ordered: np.ndarray) -> float:
+    """The usual gap between neighbouring values. Rare values, such as a filled-in mean, do not count."""
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    counts = np.diff(starts, append=len(ordered))
+    rows_by_count = np.cumsum(np.bincount(counts, weights=counts))
+    common = starts[counts >= np.searchsorted(rows_by_count, 0.2 * len(ordered))]
+    gaps = np.diff(ordered[common if len(common) > 2 else starts])
+    return float(np.quantile(gaps, 0.25, method="lower"))

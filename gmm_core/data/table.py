@@ -1,0 +1,133 @@
+"""A table as it was read: each column with its role, its values and the cells as they were typed."""
+
+import difflib
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from gmm_core.data.cells import Cells, as_text, blanked, take
+from gmm_core.data.levels import level_key, number_levels, text_levels
+from gmm_core.data.numbers import NumberStyle, parse_numbers
+from gmm_core.data.wording import quoted
+from gmm_core.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. Arrays have a value for each row, and may be read-only."""
+
+    name: str
+    role: str
+    reason: str
+    cells: Cells  # as in the file, for the export
+    absent: np.ndarray  # true where the cell counts as missing
+    numbers: np.ndarray | None = None  # finite or NaN; for any column of numbers, whatever its role
+    codes: np.ndarray | None = None  # into `levels`, or -1; for categories and constants
+    levels: tuple[str, ...] = ()
+    dates: np.ndarray | None = None
+    style: NumberStyle = NumberStyle()
+    bare: bool = False  # every cell is a number as programs write it, or empty
+    fill_codes: tuple[float, ...] = ()  # numbers that were set aside as missing
+    infinite: int = 0  # cells that held an infinity, and are NaN in `numbers`
+
+    @cached_property
+    def missing(self) -> int:
+        return int(np.count_nonzero(self.absent))
+
+    def as_numbers(self) -> np.ndarray:
+        """The values as numbers whatever the role, with NaN for a cell that is none."""
+        if self.numbers is not None:
+            return self.numbers
+        values = parse_numbers(self.cells, replace(self.style, plain=False))[0]
+        return np.where(np.isfinite(values) & ~self.absent, values, np.nan)
+
+    def as_category(self) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Codes and levels whatever the role."""
+        if self.codes is not None:
+            return self.codes, self.levels
+        if self.numbers is not None and self.role == "measure":
+            return number_levels(self.numbers)
+        return text_levels(self.cells, self.absent)[:2]
+
+    def take(self, rows: np.ndarray) -> "Column":
+        arrays = {name: getattr(self, name) for name in ("absent", "numbers", "codes", "dates")}
+        taken = {name: values[rows] for name, values in arrays.items() if values is not None}
+        return replace(self, cells=take(self.cells, rows), **taken)
+
+    def shown(self) -> Any:
+        """The values for display: numbers for a measure, dates for a date, and else text."""
+        if self.role == "measure":
+            return self.numbers
+        if self.dates is not None:
+            return self.dates
+        if self.codes is not None:
+            return pd.array([*self.levels, None], dtype="str").take(self.codes)
+        return pd.array(pc.utf8_trim_whitespace(blanked(as_text(self.cells), self.absent)), dtype="str")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The columns of one file, and the receipt of how it was read."""
+
+    name: str
+    digest: str  # of the content and the options
+    n_rows: int
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+    decided: Mapping[str, str | int] = field(default_factory=dict)  # by the name of the field in ReadOptions
+    sheets: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._by_name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column | None:
+        """The column of that name, or the only one whose name differs from it just in case or spaces."""
+        if name in self._by_name:
+            return self._by_name[name]
+        key = level_key(name)
+        alike = [column for column in self.columns if level_key(column.name) == key]
+        return alike[0] if len(alike) == 1 else None
+
+    def __contains__(self, name: str) -> bool:
+        return self.find(name) is not None
+
+    def __getitem__(self, name: str) -> Column:
+        if column := self.find(name):
+            return column
+        close = difflib.get_close_matches(name, self.names, 1)
+        hint = f"Did you mean '{close[0]}'?" if close else f"Its columns are {quoted(self.names, 12)}."
+        raise InputError(f"The table has no column '{name}'. {hint}")
+
+    def with_role(self, *roles: str) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.role in roles)
+
+    def take(self, indices: Any) -> "Table":
+        """The rows at `indices` (row numbers or a mask), with the same roles and levels."""
+        rows = self._rows(indices)
+        digest = hashlib.sha256(self.digest.encode() + rows.tobytes()).hexdigest()
+        return replace(self, digest=digest, n_rows=len(rows), columns=tuple(c.take(rows) for c in self.columns))
+
+    def frame(self, indices: Any = None, names: Iterable[str] | None = None) -> pd.DataFrame:
+        """Rows for display, in the file's units. The index is the row's place in the table, from 0."""
+        columns = self.columns if names is None else tuple(self[name] for name in names)
+        if indices is None:
+            return pd.DataFrame({column.name: column.shown() for column in columns}, index=range(self.n_rows))
+        rows = self._rows(indices)
+        return pd.DataFrame({column.name: column.take(rows).shown() for column in columns}, index=rows)
+
+    def _rows(self, indices: Any) -> np.ndarray:
+        if isinstance(indices, slice):
+            return np.arange(*indices.indices(self.n_rows))
+        rows = np.asarray(indices)
+        return np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.int64)
