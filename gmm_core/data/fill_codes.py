@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from gmm_core.data.numbers import number_text
+from gmm_core.data.options import ReadOptions
 
 # Only numbers that people and loggers choose as codes: any other repeated extreme is an anomaly to be found.
 _HIGH = re.compile(r"9+[6-9](\.9+)?|9\.99+|8{3,}|7{3,}|32767|65535|2147483647|4294967295|.*e\+[2-9]\d")
@@ -15,9 +16,26 @@ def _looks_like_code(value: float) -> bool:
     return (_HIGH if value > 0 else _LOW).fullmatch(number_text(value)) is not None
 
 
-def fill_codes(numbers: np.ndarray, known: frozenset[float] = frozenset()) -> tuple[float, ...]:
+def table_fill_codes(columns: list[np.ndarray | None], options: ReadOptions) -> list[tuple[float, ...]]:
+    """The fill codes of each column of numbers, after the user's additions and exceptions."""
+    added, spared = _numbers(options.missing), _numbers(options.not_missing)
+    found = [() if x is None or options.keep_fill_codes else _fill_codes(x) for x in columns]
+    if known := frozenset().union(*found):
+        found = [() if x is None else codes or _fill_codes(x, known) for x, codes in zip(columns, found, strict=True)]
+    return [tuple(sorted(added.union(codes) - spared)) for codes in found]
+
+
+def _numbers(markers: tuple[str, ...]) -> set[float]:
+    return {
+        float(marker.replace(",", ".")) for marker in markers if re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?", marker)
+    }
+
+
+def _fill_codes(numbers: np.ndarray, known: frozenset[float] = frozenset()) -> tuple[float, ...]:
     """The codes that repeat far outside the range of the rest. One `known` from other columns need not repeat."""
     low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    if low == high and low in known and low < -1:  # a sensor that was off throughout
+        return (float(low),)
     if not low < high or not ((low < 0 and _looks_like_code(low)) or (high > 0 and _looks_like_code(high))):
         return ()
     values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)

@@ -12,7 +12,7 @@ MAX_BYTES = 500 * 2**20
 MAX_COLUMNS = 2000
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_SHEET_CELLS = 20_000_000
-MAX_PARQUET_CELLS = 250_000_000
+MAX_PARQUET_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class ReadOptions:
 AUTOMATIC = ReadOptions()
 
 
-def check_width(columns: int) -> None:
+def check_width(columns: int, about: str = "") -> None:
     """Refuse a table with too many columns."""
     if columns > MAX_COLUMNS:
-        raise InputError(f"The file has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep those you need.")
+        raise InputError(f"The file has {about}{columns:,} columns, and the limit is {MAX_COLUMNS:,}.")

@@ -1,0 +1,44 @@
+"""A Parquet file to a grid of cells."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gmm_core.data.cells import Grid, plain_type
+from gmm_core.data.options import MAX_PARQUET_CELLS, check_width
+from gmm_core.errors import InputError
+
+MAGIC = b"PAR1"
+
+
+@contextmanager
+def opened(source: bytes | Path) -> Iterator[pq.ParquetFile]:
+    """The file, with any fault in it raised as bad input."""
+    try:
+        with pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source) as file:
+            check_width(len(file.schema_arrow))
+            yield file
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"The Parquet file is damaged or cut short ({str(error).strip()}).") from error
+
+
+def grid_of(table: pa.Table) -> Grid:
+    """The columns of an Arrow table, without the unnamed index that pandas may have stored."""
+    kept = [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
+    return Grid(
+        [table.column_names[j].strip() for j in kept], [plain_type(table[j]) for j in kept], ["Read as Parquet."]
+    )
+
+
+def read_parquet(content: bytes) -> Grid:
+    with opened(content) as file:
+        cells = file.metadata.num_rows * file.metadata.num_columns
+        if cells > MAX_PARQUET_CELLS:
+            raise InputError(
+                f"The file holds {cells:,} cells, and the limit is {MAX_PARQUET_CELLS:,}. "
+                "The gmm command reads larger files in parts."
+            )
+        return grid_of(file.read())
