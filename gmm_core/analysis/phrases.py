@@ -1,0 +1,88 @@
+"""Numbers and column names as they read in a sentence."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+YES = ("yes", "y", "true", "1")
+NO = ("no", "n", "false", "0")
+EXTENTS = ("tenure", "duration", "length", "distance", "time", "wait", "waiting", "stay", "delay")
+AGES = {
+    "very low": "youngest",
+    "low": "younger",
+    "lower": "younger",
+    "very high": "oldest",
+    "high": "older",
+    "higher": "older",
+}
+COUNTS = {
+    "very low": "fewest",
+    "low": "few",
+    "lower": "fewer",
+    "very high": "most",
+    "high": "many",
+    "higher": "more",
+    "mid": "some",
+}
+UNITS = ("mm", "cm", "km", "g", "kg", "ms", "usd", "eur", "gbp", "pct")
+
+
+def number(value: float, span: float = math.inf) -> str:
+    """Three significant digits, every digit before the point, and enough to tell apart values within `span`."""
+    if not math.isfinite(value):
+        return "–"
+    if value and not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.3g}"
+    decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
+    if 0 < span < math.inf:
+        decimals = max(decimals, min(1 - math.floor(math.log10(span)), decimals + 8))
+    return precise(round(value, max(decimals, 0)), span)
+
+
+def precise(value: float, span: float = math.inf) -> str:
+    """A number that was already rounded, with all the digits it has left."""
+    may_be_a_year = 1800 <= value <= 2100 and span < 200
+    return f"{value + 0.0:{'' if may_be_a_year else ','}.15g}"
+
+
+def percent(share: float) -> str:
+    """A share in whole percent, with a decimal near the ends so that few never reads as none, nor most as all."""
+    if not math.isfinite(share):
+        return "–"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.999 < share < 1 - 1e-12:
+        return ">99.9%"
+    return f"{share:.1%}" if 0 < share < 0.095 or 0.99 < share <= 0.999 else f"{share:.0%}"
+
+
+def spoken(names: Sequence[str]) -> dict[str, str]:
+    """Column names as words: 'AnnualIncome (k$)' is 'annual income'. Names that would then clash stay as typed."""
+    words = {name: _words(name) for name in names}
+    uses = Counter(words.values())
+    return {name: said if said and uses[said] == 1 else name for name, said in words.items()}
+
+
+def graded(grade: str, said: str) -> str:
+    """A grade such as 'very high' with a column's words, as people put it: 'long tenure', 'many orders', 'older'."""
+    count = re.fullmatch(r"(?:num|number of|no\.? of|nb) (.+s)", said)
+    if said == "age":
+        return AGES.get(grade, f"{grade} age")
+    if count:
+        return f"{COUNTS.get(grade, grade)} {count[1]}"
+    if said.split()[-1] in EXTENTS:
+        grade = grade.replace("high", "long").replace("low", "short")
+        said = said.removesuffix(" length") if grade.endswith(("long", "short")) else said
+    return f"{grade} {said}"
+
+
+def _words(name: str) -> str:
+    bare = re.sub(r"\s+[(\[][^()\[\]]*[)\]]$", "", name.strip())
+    words = re.split(r"[\s_]+|(?<=[a-z]{2})\.(?=[A-Za-z]{2})|(?<=[a-z]{2})(?=[A-Z])", bare.strip("_"))
+    if len(words) > 1 and words[-1].lower() in UNITS:
+        words.pop()
+    shouted = bare.isupper() and any(word.isalpha() and len(word) > 4 for word in words)
+    return " ".join(
+        word.lower() if shouted or word.isalpha() and word.istitle() and word[1:] else word for word in words
+    )

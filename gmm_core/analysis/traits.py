@@ -1,0 +1,137 @@
+"""Distinct names for segments, from the one or two traits that best tell each from the others."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gmm_core.analysis.phrases import NO, YES, graded, spoken
+from gmm_core.analysis.profiles import CategoryProfile, MeasureProfile, Profile
+
+CLEAR = 0.14  # in mean percentile, between a segment and the rest
+WEAK_WORD = 0.7  # "mid" and "varied" say less than "high" and "low"
+SHARED = 0.4  # names are easier to compare when they speak of the same columns
+LONGEST_WORDS = 40
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Something true of a segment, and how well it tells it from each other segment, (K,) from 0 to 1."""
+
+    column: str
+    words: str
+    apart: np.ndarray
+    grade: str = ""
+
+
+def segment_names(profile: Profile) -> tuple[str, ...]:
+    """A name for each segment, such as 'High income, low spending'. No two are alike."""
+    k = len(profile.shares)
+    if k == 1:
+        return ("All rows",)
+    columns = [m.name for m in profile.measures] + [c.name for c in profile.categories]
+    said = {name: _short(words) for name, words in spoken(columns).items()}
+    offered = [list(_traits(profile, j, said)) for j in range(k)]
+    chosen: list[list[Trait]] = [[] for _ in range(k)]
+    for j in [*range(k)] * 2:
+        elsewhere = Counter(trait.column for i in range(k) if i != j for trait in chosen[i])
+        favour = {column: 1 + SHARED * elsewhere[column] / (k - 1) for column in columns}
+        chosen[j] = _choose(offered[j], np.sqrt(profile.shares) * (np.arange(k) != j), favour)
+    for twins in _twins(chosen):
+        _tell_apart(profile, twins, offered, chosen, said)
+    names = [_name(traits) for traits in chosen]
+    uses = Counter(name.casefold() for name in names)
+    return tuple(name if uses[name.casefold()] == 1 else f"{name} ({j + 1})" for j, name in enumerate(names))
+
+
+def _short(words: str) -> str:
+    words = " ".join(words.split()) or "unnamed"
+    return words if len(words) <= LONGEST_WORDS else words[: LONGEST_WORDS - 1] + "…"
+
+
+def _name(traits: list[Trait]) -> str:
+    name = ", ".join(trait.words for trait in traits) or "close to average"
+    return name[0].upper() + name[1:]
+
+
+def _traits(profile: Profile, j: int, said: dict[str, str]) -> Iterator[Trait]:
+    for measure in profile.measures:
+        yield from _measure_traits(measure, j, profile.shares, said[measure.name])
+    for category in profile.categories:
+        yield from _category_traits(category, j, said[category.name])
+
+
+def _measure_traits(measure: MeasureProfile, j: int, shares: np.ndarray, said: str) -> Iterator[Trait]:
+    def trait(word: str, apart: np.ndarray) -> Trait:
+        return Trait(measure.name, graded(word, said), np.clip(np.nan_to_num(apart), 0, 1), word)
+
+    lead = (measure.rank[j] - 0.5) / max(1 - shares[j], 0.2)
+    gaps = 2 * (measure.rank[j] - measure.rank)
+    zeros = np.nan_to_num(measure.zeros) @ shares
+    if measure.zeros[j] >= 0.95 and zeros < 0.9:
+        yield trait("no", measure.zeros[j] - measure.zeros)
+    elif measure.zeros[j] <= 0.05 and zeros >= 0.4 and measure.rank[j] < 0.5 + zeros / 2 + 0.05:
+        yield trait("with", measure.zeros - measure.zeros[j])
+    elif lead >= CLEAR and measure.typical[j] >= measure.overall:
+        yield trait("high", gaps)
+    elif lead <= -CLEAR and measure.typical[j] <= measure.overall:
+        yield trait("low", -gaps)
+    elif measure.spread[j] <= 0.19:
+        yield trait("mid", WEAK_WORD * np.maximum(np.abs(gaps), 4 * (measure.spread - measure.spread[j])))
+    elif measure.spread[j] >= 0.3:
+        yield trait("varied", WEAK_WORD * 4 * (measure.spread[j] - measure.spread))
+
+
+def _category_traits(category: CategoryProfile, j: int, said: str) -> Iterator[Trait]:
+    shares = np.nan_to_num(category.shares)
+    level = int(shares[j].argmax())
+    if shares[j, level] >= max(0.7, category.overall[level] + 0.05):
+        text = category.levels[level]
+        flag = len(category.levels) == 2 and text.lower() in YES + NO
+        words = f"{said}: {('yes' if text.lower() in YES else 'no') if flag else _short(text)}"
+        yield Trait(category.name, words, np.clip(shares[j, level] - shares[:, level], 0, 1))
+
+
+def _choose(offered: list[Trait], others: np.ndarray, favour: dict[str, float]) -> list[Trait]:
+    """The strongest trait, then the one that does most about the segments which the first leaves alike."""
+    others = others / max(others.sum(), 1e-300)
+    chosen: list[Trait] = []
+    covered = np.zeros(len(others))
+    for least in (0.0, 0.12):
+        left = [trait for trait in offered if all(trait is not other for other in chosen)]
+        worth = [round((np.maximum(t.apart - covered, 0) + t.apart / 4) @ others * favour[t.column], 9) for t in left]
+        if left and max(worth) > least:
+            chosen.append(left[int(np.argmax(worth))])
+            covered = np.maximum(covered, chosen[-1].apart)
+    order = [trait.column for trait in offered]
+    return sorted(chosen, key=lambda trait: order.index(trait.column))
+
+
+def _twins(chosen: list[list[Trait]]) -> list[list[int]]:
+    names = [_name(traits) for traits in chosen]
+    return [[j for j, other in enumerate(names) if other == name] for name, n in Counter(names).items() if n > 1]
+
+
+def _tell_apart(
+    profile: Profile, twins: list[int], offered: list[list[Trait]], chosen: list[list[Trait]], said: dict[str, str]
+) -> None:
+    """Add to names that came out alike the column in which their segments differ most."""
+    gaps = [np.diff(np.sort(np.nan_to_num(m.rank[twins], nan=0.5))).min() for m in profile.measures]
+    if not gaps or max(gaps) < 0.03:
+        for j in twins:
+            further = [trait for trait in offered[j] if all(trait is not other for other in chosen[j])]
+            chosen[j] += sorted(further, key=lambda trait: -trait.apart[twins].sum())[:1]
+        return
+    measure = profile.measures[int(np.argmax(gaps))]
+    lowest = min(twins, key=lambda j: measure.rank[j])
+    for j in twins:
+        same = [trait for trait in chosen[j] if trait.column == measure.name]
+        word = same[0].grade if same else "lower" if j == lowest else "higher"
+        if len(twins) > 2 or word not in ("low", "high", "lower", "higher"):
+            words = f"{said[measure.name]} around {measure.said(measure.typical[j])}"
+        else:
+            outer = same and (word == "low") == (j == lowest)
+            words = graded(f"very {word}" if outer else word, said[measure.name])
+        chosen[j] = [replace(trait, words=words) if trait.column == measure.name else trait for trait in chosen[j]]
+        chosen[j] += [] if same else [Trait(measure.name, words, np.zeros(0))]
