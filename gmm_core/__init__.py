@@ -1,1 +1,30 @@
 """Mixture-model analysis of a table."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `gmm --help` loads no heavy library.
+_HOMES = {
+    "AnomalyDetector": "detector",
+    "BayesianGaussianMixture": "estimators",
+    "BernoulliMixture": "estimators",
+    "GaussianMixture": "estimators",
+    "InputError": "errors",
+    "KMeans": "estimators",
+    "StudentMixture": "estimators",
+    "matched_accuracy": "analysis.agreement",
+    "sweep": "selection",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

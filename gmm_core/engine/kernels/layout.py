@@ -1,0 +1,26 @@
+"""How rows and components lie in memory.
+
+Rows come in blocks of `BLOCK`, column by column: (blocks, d measures + c categories + 2, BLOCK). A missing measure is
+NaN. A category holds its level's position among all levels of all categories, or -1. The last two lines are the row's
+weight (0 pads the last block) and the number of its pattern of missing measures (0 for none).
+
+Everything about the components is a table with one line each: a few scalars, then d values from `MEAN` on, then
+d x width values for the spread (width is d, or 1 for variances alone), then one value for each level.
+
+| Table      | SHARE           | PULL   | DOF           | mean      | spread                  | levels      |
+|------------|-----------------|--------|---------------|-----------|-------------------------|-------------|
+| parameters | share           |        | dof           | mean      | covariance              | probability |
+| terms      | log of constant |        | dof           | mean      | inverse Cholesky factor | its log     |
+| statistics | sum r           | sum ru | sum r(ln u-u) | sum ru c  | sum ru c c'             | sum r       |
+| moments    | sum r           |        | log dof       | mean      | unconstrained           | sum r       |
+
+Here r is weight x responsibility, u is the Student-t weight (1 otherwise) and c is a row less the current mean.
+"""
+
+BLOCK = 128
+SHARE, PULL, DOF = 0, 1, 2
+LIKELIHOOD, DOUBT = 3, 4  # in the statistics' first line: the log-likelihood, and the sum of -log max responsibility
+MEAN = 5
+
+GAUSSIAN, STUDENT, BAYESIAN = 0, 1, 2
+IDENTITY, EQUAL, VARIABLE = 0, 1, 2  # the letters I, E and V of a structure's code

@@ -1,0 +1,80 @@
+"""Weighted samples of rows that do not depend on the order of rows or columns, and a summary of the columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmm_core.engine.chunks import Data
+
+SUMMARY_ROWS = 4096
+WILD = 8.0  # spreads from the middle, past which a value counts as only that far
+
+
+def canonical_order(data: Data) -> np.ndarray:
+    """The rows with any weight, sorted by a key that ignores units and the order of columns."""
+    total = data.weights.sum()
+    key = np.zeros(data.n)
+    step = max(2**18 // max(data.n, 1), 1)  # columns at a time, to bound the memory
+    for start in range(0, data.d, step):
+        z, weight = np.array(data.values[:, start : start + step].T, order="C"), total
+        gaps = np.isnan(z)
+        if gaps.any():
+            z[gaps], weight = 0.0, np.einsum("ji,i", ~gaps, data.weights)[:, None] + 1e-300
+        z -= np.einsum("ji,i", z, data.weights)[:, None] / weight
+        z[gaps] = 0.0
+        z /= np.sqrt(np.einsum("ji,ji,i->j", z, z, data.weights)[:, None] / weight) + 1e-300
+        key += np.einsum("ji,ji->i", z, 1.0 + 0.31 * z)
+    for codes in data.codes.T + 1:
+        key += np.log(np.bincount(codes, data.weights) / total + 1e-9)[codes]
+    order = np.argsort(key)
+    return order if data.weights.all() else order[data.weights[order] > 0]
+
+
+def thin(data: Data, order: np.ndarray, size: int, offset: float = 0.5, interest: np.ndarray | None = None) -> Data:
+    """At most `size` rows, evenly along `order`. A row of more interest (n,) is likelier, and so weighs less."""
+    if len(order) <= size:
+        return data.take(order)
+    mass = np.cumsum((data.weights if interest is None else data.weights * interest)[order])
+    step = mass[-1] / size
+    picks, repeats = np.unique(np.searchsorted(mass, (offset + np.arange(size)) * step), return_counts=True)
+    rows = order[np.minimum(picks, len(order) - 1)]
+    return data.take(rows, repeats * step / (1.0 if interest is None else interest[rows]))
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """The columns as a whole, with wild values pulled in."""
+
+    centre: np.ndarray  # (d,)
+    scale: np.ndarray  # (d,), never zero
+    scaled: np.ndarray  # (n, d): the sample, centred and scaled, with zero in the gaps
+    weights: np.ndarray  # (n,), adding up to one
+    frequencies: np.ndarray  # of each level, within its category
+
+    @property
+    def correlation(self) -> np.ndarray:
+        return np.einsum("ia,ib->ab", self.scaled * self.weights[:, None], self.scaled, optimize=self.scaled.size > 1e5)
+
+
+def summarise(sample: Data) -> Summary:
+    values, weights = sample.values, sample.weights / sample.weights.sum()
+    seen = ~np.isnan(values)
+    ranked, last, columns = np.sort(values, axis=0), np.maximum(seen.sum(0) - 1, 0), np.arange(sample.d)
+    low, high = ranked[last // 10, columns], ranked[last - last // 10, columns]
+    reach = np.where(high > low, WILD * (high - low) / 2.56, np.inf)
+    values = np.where(seen, np.clip(values, low - reach, high + reach), 0.0)
+    observed = np.maximum(weights @ seen, 1e-300)
+    centre = weights @ values / observed
+    values = (values - centre) * seen
+    scale = np.sqrt(weights @ values**2 / observed)
+    constant = ~(scale > 1e-14 * abs(centre))
+    scale[constant] = np.maximum(abs(centre[constant]), 1.0)
+    counts = [
+        np.bincount(codes + 1, weights, n + 1)[1:] + 1e-12
+        for codes, n in zip(sample.codes.T, sample.levels, strict=True)
+    ]
+    return Summary(centre, scale, values / scale, weights, np.concatenate([[], *(c / c.sum() for c in counts)]))
+
+
+def summary_of(data: Data) -> Summary:
+    return summarise(thin(data, canonical_order(data), SUMMARY_ROWS))
