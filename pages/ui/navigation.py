@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.ui.text import safe
 from pages.ui.warmup import warm_up_note
 
 FOLDER = Path(__file__).resolve().parents[1]
@@ -25,7 +26,8 @@ PAGES = {
 def navigation() -> Any:
     """Draw the menu and return the page that the visitor asked for."""
     st.session_state["navigated"] = True
-    st.set_page_config(layout="wide", page_icon="📊")
+    st.set_page_config(layout="wide", page_icon="📊", initial_sidebar_state=250)
+    st.html("<style>[data-testid=stMainBlockContainer] {padding: 3.5rem 3rem 5rem; max-width: 1500px}</style>")
     # The default page has no address of its own, so a hidden one leads to /data.
     sections = {"Segment": [st.Page(_home, title="Data", default=True, visibility="hidden")]}
     for name, (section, title, icon, _) in PAGES.items():
@@ -42,9 +44,12 @@ def open_page(name: str) -> None:
         st.rerun()
     _, title, _, question = PAGES[name]
     st.set_page_config(page_title=f"{title} · Mixture models")
-    st.title(title, anchor=False)
-    st.caption(question)
+    with st.container(gap=None):
+        st.title(title, anchor=False)
+        st.caption(question)
     with st.sidebar:
+        if table := st.session_state.get("table"):
+            st.caption(f"**{safe(table.name)}**  \nRows: {table.n_rows:,} · Columns: {len(table.columns):,}")
         warm_up_note()
 
 

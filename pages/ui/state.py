@@ -2,48 +2,105 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import streamlit as st
 
 from gmm_core.data.examples import EXAMPLES
-from gmm_core.data.read import ReadOptions, read_table, table_from_frame
+from gmm_core.data.options import AUTOMATIC, ReadOptions
+from gmm_core.data.read import read_table, table_from_frame
 from gmm_core.data.recipe import Choices
 from gmm_core.data.table import Table
+from gmm_core.data.workbook import sheet_names
+from gmm_core.errors import InputError
+from pages.ui.jobs import background
 from pages.ui.navigation import link
-from pages.ui.text import safe
-from pages.ui.visit import visit
+from pages.ui.visit import Job, visit
 
 
 @dataclass(frozen=True)
 class Source:
-    """An upload or an example, which can be read again with other options."""
+    """An upload or an example, and the options to read it with."""
 
+    name: str
     digest: str
     read: Callable[[ReadOptions], Table]
+    sheets: Callable[[], tuple[str, ...]] = tuple
+    options: ReadOptions = AUTOMATIC
+    outcome: str | None = None
     generated: bool = False
 
 
 def load_upload(content: bytes, name: str) -> None:
-    """Make a file the visitor's table. Bad input raises, and leaves the loaded table as it is."""
-    source = Source(hashlib.sha256(content).hexdigest(), partial(read_table, content, name))
-    _load(source, source.read(ReadOptions()), Choices())
+    digest = hashlib.sha256(content).hexdigest()
+    load(Source(name, digest, partial(read_table, content, name), partial(sheet_names, content)))
 
 
-def load_example(name: str) -> None:
-    """Make a generated example the visitor's table."""
-    example = EXAMPLES[name]
-    table = example.table()
-    source = Source(table.digest, partial(table_from_frame, table.frame(), table.name), generated=True)
-    _load(source, table, Choices(outcome=example.outcome))
+def load_example(key: str) -> None:
+    example = EXAMPLES[key]
+    name = f"{example.title} (generated)"
+    load(Source(name, key, partial(table_from_frame, example.frame(), name), outcome=example.outcome, generated=True))
 
 
-def _load(source: Source, table: Table, choices: Choices) -> None:
-    visit().forget()
-    for name in ("settings", "candidate", "models"):
-        st.session_state.pop(name, None)
-    st.session_state.update(source=source, options=ReadOptions(), table=table, choices=choices)
+def load(source: Source) -> None:
+    """Queue a source to be read. It takes the place of the loaded table only if the reading succeeds."""
+    st.session_state["incoming"] = source
+    st.session_state.pop("refused", None)
+
+
+def take_in() -> None:
+    """Read the queued source, if any. The page ends here while that lasts."""
+    source = st.session_state.get("incoming")
+    if source is None:
+        return
+
+    def read(_: Job) -> Table | str:
+        try:
+            return source.read(source.options)
+        except InputError as error:
+            return str(error)
+
+    jobs, key = visit().jobs, (source.name, source.digest, source.options)
+    if not ("reading" in jobs and jobs["reading"].key == key and jobs["reading"].cancelled):
+        result = background("reading", key, read, "Reading the file")
+        if isinstance(result, str):
+            st.session_state["refused"] = (source, result)
+        elif result is not None:
+            _adopt(source, result)
+        elif jobs["reading"].error is None:
+            st.stop()
+        else:
+            st.session_state["refused"] = (source, "It could not be read, and the server's log says why.")
+    del st.session_state["incoming"]
+    jobs.pop("reading", None)
+    st.rerun()
+
+
+def _adopt(source: Source, table: Table) -> None:
+    old, old_table = st.session_state.get("source"), current_table()
+    same_file = old is not None and old.digest == source.digest
+    choices = _still_valid(current_choices(), table) if same_file else Choices(outcome=source.outcome)
+    if old_table is None or old_table.digest != table.digest:
+        visit().forget()
+        st.session_state.pop("anomalies", None)
+        if not (same_file and old_table is not None and old_table.names == table.names):
+            for name in ("settings", "candidate", "models"):
+                st.session_state.pop(name, None)
+    st.session_state.update(source=source, table=table, choices=choices)
+
+
+def _still_valid(choices: Choices, table: Table) -> Choices:
+    """The choices that name columns which the table, read anew, still has."""
+    names = set(table.names)
+    return replace(
+        choices,
+        columns=tuple(name for name in choices.columns if name in names),
+        exclude=tuple(name for name in choices.exclude if name in names),
+        outcome=choices.outcome if choices.outcome in names else None,
+        weight=choices.weight if choices.weight in names else None,
+        logs=tuple(pair for pair in choices.logs if pair[0] in names),
+    )
 
 
 def current_table() -> Table | None:
@@ -56,6 +113,7 @@ def current_choices() -> Choices:
 
 def require_table(example: str = "customers") -> Table:
     """The visitor's table. Without one, the page ends with what to do next and offers `example`."""
+    take_in()
     table = current_table()
     if table is None:
         with st.container(border=True):
@@ -65,7 +123,6 @@ def require_table(example: str = "customers") -> Table:
                 st.button(label, type="primary", on_click=load_example, args=(example,))
                 link("data", "Load my own file")
         st.stop()
-    st.sidebar.caption(f"**{safe(table.name)}**  \n{table.n_rows:,} rows, {len(table.columns):,} columns")
     return table
 
 

@@ -1,0 +1,74 @@
+"""Was my file read right, and which columns are used?"""
+
+import streamlit as st
+
+from gmm_core.analysis.overview import column_summaries, column_uses
+from gmm_core.data.recipe import Recipe, learn_recipe
+from gmm_core.data.wording import counted
+from gmm_core.errors import InputError
+from pages.ui.columns import feature_controls, roles_table
+from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker
+from pages.ui.navigation import link, open_page
+from pages.ui.state import current_choices, current_table, require_table, take_in
+from pages.ui.text import answer, bullets, safe
+from pages.ui.visit import memo
+
+PREVIEW_CELLS = 10_000
+
+open_page("data")
+take_in()
+refusal()
+if current_table() is None:
+    answer("Find the groups in a table, and the rows that fit none of them.")
+    st.markdown("Load the file as it is. Its format, and what each column is for, are worked out and shown to you.")
+    loader()
+    st.stop()
+
+table, choices, source = require_table(), current_choices(), st.session_state["source"]
+
+
+def recipe_or_cause() -> Recipe | str:
+    try:
+        return learn_recipe(table, choices)
+    except InputError as error:
+        return str(error)
+
+
+learned = memo("recipe", choices, recipe_or_cause)
+recipe = None if isinstance(learned, str) else learned
+size = f"{table.name} has {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
+if recipe:
+    answer(f"{size}. The groups will be based on {counted(len(recipe.features), 'column')}.")
+    with st.container(horizontal=True):
+        link("choose_k", "Next: find the groups")
+        link("anomalies", "Or find unusual rows")
+else:
+    answer(f"{size}, but cannot be fitted yet.")
+    st.error(safe(learned))
+with st.expander("Load another file or example"):
+    loader()
+
+st.subheader("What was decided", anchor=False)
+sheet_picker(source, table.sheets, table.decided.get("sheet"))
+doubts = [note for note in table.notes if note.startswith("Ambiguous:")]
+for doubt in doubts[:3]:
+    st.warning(safe(doubt))
+notes = [note for note in (*table.notes, *(recipe.notes if recipe else ())) if note not in doubts[:3]]
+bullets(notes[:8] or ["Every row and cell was taken as it is."])
+if notes[8:]:
+    with st.expander(f"{len(notes) - 8:,} more"):
+        bullets(notes[8:])
+if not source.generated:
+    with st.expander("Change how the file is read"):
+        reading_form(source, table.decided)
+
+st.subheader("Columns", anchor=False)
+feature_controls(table, recipe)
+if "encoding" in table.decided:
+    encoding = ENCODING_NAMES.get(str(table.decided["encoding"]), table.decided["encoding"])
+    st.caption(f"Encoding: {safe(encoding)}. If the names below look garbled, change how the file is read.")
+roles_table(memo("summaries", None, lambda: column_summaries(table)), column_uses(table, choices, recipe))
+
+st.subheader("First rows", anchor=False)
+preview = memo("preview", None, lambda: table.frame(slice(min(100, PREVIEW_CELLS // len(table.columns)))))
+st.dataframe(preview.set_axis(preview.index + 1), height=250, placeholder="")

@@ -1,0 +1,130 @@
+"""The controls that load a file or an example, and that override how a file is read."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from gmm_core.data.examples import EXAMPLES
+from gmm_core.data.options import SEPARATORS, ReadOptions
+from gmm_core.errors import InputError
+from pages.ui.state import Source, load, load_example, load_upload
+from pages.ui.text import safe
+
+ENCODING_NAMES = {
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8 with a mark",
+    "utf-16": "UTF-16",
+    "cp1252": "Western",
+    "cp932": "Japanese",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
+DECIMALS = {".": "point, as in 1.5", ",": "comma, as in 1,5"}
+DATE_ORDERS = {True: "day first", False: "month first"}
+
+
+def loader() -> None:
+    """The uploader and the examples."""
+    key = f"upload {st.session_state.get('uploads', 0)}"
+    st.file_uploader("Upload a table: CSV, TSV, Excel or Parquet", key=key, on_change=_take_upload, args=(key,))
+    st.markdown("Or try a generated example:")
+    for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
+        column.button(example.title, key=f"example {name}", on_click=load_example, args=(name,), width="stretch")
+        column.caption(example.description)
+
+
+def _take_upload(key: str) -> None:
+    upload, context = st.session_state[key], get_script_run_ctx()
+    if upload is not None and context is not None:
+        load_upload(upload.getvalue(), upload.name)
+        # Streamlit would hold on to every file that the visitor ever uploaded.
+        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
+
+
+def sheet_picker(source: Source, sheets: tuple[str, ...], current: object = None) -> None:
+    """The choice of sheet, for a workbook that has several."""
+    if len(sheets) > 1:
+        key = f"sheet {_key(source)}"
+
+        def switch() -> None:
+            load(replace(source, options=ReadOptions(sheet=st.session_state[key])))
+
+        st.selectbox("Sheet", sheets, sheets.index(current) if current in sheets else None, key=key, on_change=switch)
+
+
+def reading_form(source: Source, decided: Mapping[str, Any]) -> None:
+    """An override for each of the reader's decisions."""
+    options, prefix = source.options, _key(source)
+
+    def pick(place: Any, label: str, field: str, names: Mapping[Any, str]) -> Any:
+        found = names.get(decided.get(field)) if getattr(options, field) is None else None
+        labels = {None: f"Automatic ({found})" if found else "Automatic", **names}
+        index = list(labels).index(getattr(options, field))
+        return place.selectbox(label, list(labels), index, format_func=labels.get, key=f"{field} {prefix}")
+
+    def words(place: Any, label: str, field: str, hint: str) -> tuple[str, ...]:
+        now = getattr(options, field)
+        typed = place.multiselect(label, now, now, accept_new_options=True, placeholder=hint, key=f"{field} {prefix}")
+        return tuple(typed)
+
+    def tick(label: str, field: str) -> bool:
+        return st.checkbox(label, getattr(options, field), key=f"{field} {prefix}")
+
+    with st.form(f"reading {prefix}", border=False):
+        first, second, third = st.columns(3)
+        chosen = replace(
+            options,
+            encoding=pick(first, "Encoding", "encoding", ENCODING_NAMES),
+            separator=pick(second, "Separator", "separator", SEPARATORS),
+            decimal=pick(third, "Decimal mark", "decimal", DECIMALS),
+            day_first=pick(first, "Dates", "day_first", DATE_ORDERS),
+            header_line=first.number_input(
+                "Line of the column names (0 for none)",
+                min_value=0,
+                value=options.header_line,
+                placeholder=f"Automatic ({decided['header_line']})" if "header_line" in decided else "Automatic",
+                key=f"header_line {prefix}",
+            ),
+            missing=words(second, "Also means a missing cell", "missing", "Type one, such as -1"),
+            not_missing=words(third, "Is a real value", "not_missing", "Type one, such as NA"),
+            keep_fill_codes=tick("Keep fill codes, such as −200 or 9999, as values", "keep_fill_codes"),
+            keep_all_rows=tick("Keep total rows, footnotes and repeated headers", "keep_all_rows"),
+            keep_spellings=tick("Keep apart categories that differ only in case or spaces", "keep_spellings"),
+        )
+        if st.form_submit_button("Read again", key=f"read {prefix}"):
+            # Roles go by column name, and the names change with the layout.
+            same_names = all(
+                getattr(chosen, f) == getattr(options, f) for f in ("encoding", "separator", "header_line")
+            )
+            load(replace(source, options=chosen if same_names else replace(chosen, roles=())))
+            st.rerun()
+
+
+def refusal() -> None:
+    """Why the last file, or the last override, was refused, with the means to try again."""
+    if "refused" not in st.session_state:
+        return
+    source, cause = st.session_state["refused"]
+    loaded = st.session_state.get("source")
+    another_file = loaded is None or loaded.digest != source.digest
+    kept = " The data that you had loaded is unchanged." if loaded else ""
+    st.error((f"**{safe(source.name)} was not loaded.** " if another_file else "") + safe(cause) + kept)
+    if another_file:
+        with st.expander("Try to read it another way"):
+            with suppress(InputError):
+                sheet_picker(source, source.sheets())
+            reading_form(source, {})
+    st.button("Dismiss", on_click=lambda: st.session_state.pop("refused", None))
+
+
+def _key(source: Source) -> str:
+    return hashlib.sha256(repr((source.digest, source.options)).encode()).hexdigest()[:16]
