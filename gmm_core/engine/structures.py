@@ -1,4 +1,4 @@
-"""The 14 covariance structures. The letters say whether volume, shape and orientation are Equal, Variable or plain (I)."""
+"""The 14 covariance structures: volume, shape and orientation are each Equal, Variable or plain (I)."""
 
 from gmm_core.errors import InputError
 
