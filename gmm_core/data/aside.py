@@ -22,11 +22,11 @@ _TOTAL = rf"(?i)^\s*(({_SUM_WORDS})([ :(].{{0,30}})?|.{{1,30}} total|average|mea
 _EDGE = 4  # a total may have averages or other totals below it
 
 
-def without_clutter(grid: Grid, keep_all_rows: bool) -> Grid:
+def without_clutter(grid: Grid, keep_all_rows: bool, whole: bool = True) -> Grid:
     """The grid without empty rows and unnamed empty columns, nor, unless kept, rows that are only words about it."""
     n, notes = len(grid.cells[0]), list(grid.notes)
     used = [j for j, name in enumerate(grid.names) if name or len(_rows_where(grid.cells[j : j + 1], _is_blank)) < n]
-    if used and len(used) < len(grid.names):
+    if whole and used and len(used) < len(grid.names):
         notes.append(f"Set aside {counted(len(grid.names) - len(used), 'empty column')} without a name.")
         grid = replace(grid, names=[grid.names[j] for j in used], cells=[grid.cells[j] for j in used])
     keep = np.ones(n, bool)

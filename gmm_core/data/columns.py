@@ -95,7 +95,7 @@ def finish(draft: Draft, codes: tuple[float, ...], first: bool, options: ReadOpt
     if dated:
         column, notes = dated
     elif draft.numbers is not None:
-        column, notes = _number_column(draft, draft.numbers, codes, first, chosen, options)
+        column, notes = _judged_numbers(draft, draft.numbers, codes, first, chosen, options)
     else:
         column, notes = _text_column(draft, chosen, options)
     if chosen == "measure" and (column.numbers is None or column.absent.all()):
@@ -103,6 +103,25 @@ def finish(draft: Draft, codes: tuple[float, ...], first: bool, options: ReadOpt
     if chosen == "date" and column.dates is None:
         raise InputError(f"Column '{draft.name}' cannot be a date: its cells are in no known form of date.")
     return replace(column, role=chosen, reason="your choice") if chosen else column, notes
+
+
+def like(template: Column, cells: Cells, options: ReadOptions) -> Column:
+    """Another piece of a column, read with the role, the style and the fill codes that its sample gave it."""
+    draft = Draft(template.name, cells, sample_of(cells, 200), template.style)
+    if template.numbers is None or template.role in ("id", "text"):
+        # The sample may have missed what makes a constant vary, and nothing that works on pieces needs dates.
+        return _text_column(draft, "category" if template.role == "category" else "text", options)[0]
+    numbers, bare = parse_numbers(cells, template.style)
+    column = _number_column(replace(draft, bare=bare), numbers, template.fill_codes, template.role, options)
+    if template.role == "measure" and is_text(cells):
+        words = np.count_nonzero(
+            ~among(pc.utf8_trim_whitespace(cells.filter(np.isnan(numbers))), markers(NUMBER_MARKERS, options))
+        )
+        if words > max(1, len(cells) / 2):
+            raise InputError(
+                f"Column '{template.name}' holds numbers in the other parts, but not here, or in another style."
+            )
+    return column
 
 
 def _date_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tuple[Column, list[str]] | None:
@@ -150,28 +169,37 @@ def _stray_words(draft: Draft, failed: np.ndarray, kind: str, options: ReadOptio
     ]
 
 
-def _number_column(
+def _judged_numbers(
     draft: Draft, numbers: np.ndarray, codes: tuple[float, ...], first: bool, chosen: str | None, options: ReadOptions
 ) -> tuple[Column, list[str]]:
-    absent = ~np.isfinite(numbers)
-    strays = _stray_words(draft, np.isnan(numbers), "number", options)
-    infinite = 0 if "inf" in markers(MARKERS, options) or not absent.any() else int(np.isinf(numbers).sum())
-    for code in codes:
-        absent |= numbers == code
-    seen = numbers
-    if absent.any():
-        seen, numbers = numbers[~absent], np.where(absent, np.nan, numbers)
+    column = _number_column(draft, numbers, codes, "measure", options)
+    seen = numbers[~column.absent] if column.missing else numbers
     role, reason = roles.number_role(draft.name, seen, draft.sample, first) if len(seen) else ("constant", "empty")
-    role = chosen or role
-    if role in ("id", "text") or (role == "category" and strays and chosen):
-        column, notes = _text_column(draft, role, options)
-        return replace(column, role=role, reason=reason, numbers=numbers, bare=draft.bare), notes
-    column = Column(draft.name, role, reason, draft.cells, absent, numbers, style=draft.style, bare=draft.bare)
+    role, strays = chosen or role, _stray_words(draft, np.isnan(numbers), "number", options)
+    if role in ("id", "text"):
+        words, notes = _text_column(draft, role, options)
+        return replace(words, reason=reason, numbers=column.numbers, bare=draft.bare), notes
+    if role == "category" and strays and chosen:
+        return _text_column(draft, role, options)
     if role != "measure":
-        level_codes, levels = number_levels(numbers)
-        column = replace(column, codes=level_codes, levels=levels)
-    notes = strays + [f"'{draft.name}' holds {counted(infinite, 'infinite value')}."] * bool(infinite)
-    return replace(column, fill_codes=codes, infinite=infinite), notes
+        column = _number_column(draft, numbers, codes, role, options)
+    notes = strays + [f"'{draft.name}' holds {counted(column.infinite, 'infinite value')}."] * bool(column.infinite)
+    return replace(column, reason=reason), notes
+
+
+def _number_column(
+    draft: Draft, numbers: np.ndarray, fill_codes: tuple[float, ...], role: str, options: ReadOptions
+) -> Column:
+    absent = ~np.isfinite(numbers)
+    infinite = 0 if "inf" in markers(MARKERS, options) or not absent.any() else int(np.isinf(numbers).sum())
+    if fill_codes or np.isinf(numbers[absent]).any():
+        absent |= np.isin(numbers, fill_codes)
+        numbers = np.where(absent, np.nan, numbers)
+    codes, levels = (None, ()) if role == "measure" else number_levels(numbers)
+    return Column(
+        draft.name, role, "", draft.cells, absent, numbers, codes, levels,
+        style=draft.style, bare=draft.bare, fill_codes=fill_codes, infinite=infinite,
+    )  # fmt: skip
 
 
 def _text_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tuple[Column, list[str]]:

@@ -21,6 +21,10 @@ from gmm_core.errors import InputError
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
+class NoRows(InputError):
+    """A header and nothing else, which is no fault in one part among many."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """How a text file is laid out."""
@@ -59,7 +63,7 @@ def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
     check_width(max((row.extent for row in rows), default=0))
     header = find_header(rows, options.header_line)
     if header.first_data_line is None:
-        raise InputError(f"The file has a header (line {header.line}) but no rows of data.")
+        raise NoRows(f"The file has a header (line {header.line}) but no rows of data.")
     names, notes = _names(header, [row for row in rows if row.line >= header.first_data_line])
     check_width(len(names))
     start = max((end.end() for end in islice(_LINE_END.finditer(text), header.first_data_line - 1)), default=0)
@@ -87,7 +91,7 @@ def _names(header: Header, rows: list[Row]) -> tuple[list[str], list[str]]:
     return names, []
 
 
-def split_cells(text: bytes, start: int, layout: Layout, first_line: int | None) -> tuple[list[Cells], list[str]]:
+def split_cells(text: bytes, start: int, layout: Layout, first_line: int) -> tuple[list[Cells], list[str]]:
     """The columns of the rows from byte `start` on, and notes on lines of the wrong length."""
     has_quotes = text.find(b'"', start) >= 0
     if layout.separator != " " and not layout.padded:
@@ -114,7 +118,7 @@ def _parse(text: pa.Buffer, separator: str, width: int, has_quotes: bool) -> lis
     return table.columns
 
 
-def _evened(text: bytes, layout: Layout, first_line: int | None) -> tuple[bytes, list[str]]:
+def _evened(text: bytes, layout: Layout, first_line: int) -> tuple[bytes, list[str]]:
     """Comma-separated text in which every row has the header's length. Line numbers start at `first_line`."""
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     out = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
@@ -124,8 +128,6 @@ def _evened(text: bytes, layout: Layout, first_line: int | None) -> tuple[bytes,
     short, long, kept = [], [], 0
 
     def place() -> str:
-        if first_line is None:
-            return f"starting '{current[0].strip()[:40]}'"
         return f"{first_line + reader.line_num - len(current):,}"
 
     try:

@@ -1,12 +1,9 @@
 """A table's rows with added columns, as CSV that a spreadsheet opens right and cannot run."""
 
-import os
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +11,8 @@ import pyarrow.compute as pc
 
 from gmm_core.data.cells import NUMBER_MARKERS, Cells, among, as_text, blanked, frame_cells, is_text, truth
 from gmm_core.data.numbers import parse_numbers
+from gmm_core.data.output import whole_file
 from gmm_core.data.table import Column, Table
-from gmm_core.errors import InputError
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # without it Excel does not take the file for UTF-8
 _CELLS_AT_ONCE = 500_000
@@ -73,29 +70,6 @@ def write_whole(path: Path, content: bytes) -> None:
     """Write a file whole or not at all."""
     with whole_file(path) as file:
         file.write(content)
-
-
-def draft_path(path: Path) -> Path:
-    """A hidden, unused name beside `path`, to write to before taking its place."""
-    return path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.tmp")
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only if the block ends without an error."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"Cannot write '{path}': it is a folder or a device, not a file.")
-    draft = draft_path(target)
-    try:
-        with draft.open("xb") as file:
-            yield file
-        os.replace(draft, target)
-    except OSError as error:
-        raise InputError(f"Cannot write '{path}': {error.strerror or error}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def _original(column: Column, rows: slice, filled: np.ndarray | None) -> Cells:

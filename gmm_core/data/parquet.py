@@ -18,7 +18,9 @@ MAGIC = b"PAR1"
 def opened(source: bytes | Path) -> Iterator[pq.ParquetFile]:
     """The file, with any fault in it raised as bad input."""
     try:
-        with pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source) as file:
+        with pq.ParquetFile(
+            pa.BufferReader(source) if isinstance(source, bytes) else source, pre_buffer=False, buffer_size=2**20
+        ) as file:
             check_width(len(file.schema_arrow))
             yield file
     except (pa.ArrowException, OSError, UnicodeError) as error:

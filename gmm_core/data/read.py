@@ -66,9 +66,7 @@ def interpret(grid: Grid, name: str, digest: str, options: ReadOptions) -> Table
     if unknown := [column for column, _ in options.roles if column not in names]:
         raise InputError(f"A role was set for {quoted(unknown)}, but the table's columns are {quoted(names, 12)}.")
     separator = grid.decided.get("separator")
-    drafts = _each(lambda j: look_at(names[j], grid.cells[j], options), range(len(names)))
-    decimal, vouched = usual_decimal(drafts, separator)
-    drafts = _each(lambda draft: with_numbers(draft, decimal, options), drafts)
+    drafts, decimal, vouched = draft_columns(grid, names, options)
     if not options.keep_all_rows and len(totals := total_rows(drafts)):
         notes.append(_total_note(drafts, totals))
         keep = ~np.isin(np.arange(len(drafts[0].cells)), totals)
@@ -80,6 +78,13 @@ def interpret(grid: Grid, name: str, digest: str, options: ReadOptions) -> Table
     notes += missing_notes(drafts, columns, options) + [note for _, said in finished for note in said]
     decided = {**grid.decided, "decimal": options.decimal or decimal} if grid.decided else {}
     return Table(name, digest, len(drafts[0].cells), tuple(columns), (*grid.notes, *notes), decided, grid.sheets)
+
+
+def draft_columns(grid: Grid, names: list[str], options: ReadOptions) -> tuple[list[Draft], str, bool]:
+    """The columns with their numbers parsed, the file's decimal mark, and whether its cells vouch for that."""
+    drafts = _each(lambda j: look_at(names[j], grid.cells[j], options), range(len(names)))
+    decimal, vouched = usual_decimal(drafts, grid.decided.get("separator"))
+    return _each(lambda draft: with_numbers(draft, decimal, options), drafts), decimal, vouched
 
 
 def _each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:

@@ -38,7 +38,7 @@ def detect_encoding(content: bytes) -> str:
     return found
 
 
-def as_utf8(content: bytes, encoding: str) -> bytes:
+def as_utf8(content: bytes, encoding: str, first_line: int = 1) -> bytes:
     """The content as UTF-8, without a byte-order mark."""
     try:
         if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
@@ -50,7 +50,7 @@ def as_utf8(content: bytes, encoding: str) -> bytes:
     except LookupError:
         raise InputError(f"'{encoding}' is no known encoding. Usual ones are {', '.join(ENCODINGS)}.") from None
     except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + first_line
         raise InputError(f"Line {line:,} is not {encoding} text. Choose the file's encoding.") from None
 
 

@@ -88,7 +88,8 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
     size = sum(member.file_size for member in archive.infolist())
     if size > MAX_UNPACKED_BYTES:
         raise InputError(
-            f"The workbook unpacks to {size >> 20:,} MB, and the limit is {MAX_UNPACKED_BYTES >> 20} MB. Save it as CSV."
+            f"The workbook unpacks to {size >> 20:,} MB, and the limit is {MAX_UNPACKED_BYTES >> 20} MB. "
+            "Save it as CSV."
         )
     if damaged := archive.testzip():  # also proves the stated sizes true
         raise zipfile.BadZipFile(damaged)

@@ -1,0 +1,41 @@
+"""The `gmm` command: parse, call, print. A command loads its libraries only when it runs."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from gmm_core.cli.parser import build_parser
+from gmm_core.cli.terminal import Terminal
+from gmm_core.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Returns 0, or 2 for input that the user can mend, or 130 after Ctrl-C."""
+    parser = build_parser()
+    args, others = parser.parse_known_args(arguments)
+    if args.command == "app":
+        import_module("gmm_core.launch").launch(others)
+        return 0
+    if others:
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    terminal = Terminal(args.json)
+    # A job that is told to end cleans up as it does after Ctrl-C.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        terminal.result(*import_module(f"gmm_core.cli.{args.command}").run(args, terminal.progress))
+    except InputError as error:
+        terminal.complain(str(error))
+        return 2
+    except MemoryError:
+        terminal.complain("Out of memory. Use fewer columns, or put the file in a folder to have it read in parts.")
+        return 2
+    except KeyboardInterrupt:
+        terminal.complain("Stopped.")
+        return 130
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    return 0

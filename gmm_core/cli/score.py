@@ -1,0 +1,45 @@
+"""`gmm score`: apply a saved model."""
+
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+from gmm_core.analysis.phrases import percent
+from gmm_core.analysis.scoring import Counts, SavedModel, score_summary, score_table
+from gmm_core.cli.files import row_outputs, source_of, write_results
+from gmm_core.cli.terminal import section, segment_table
+from gmm_core.data.source import Output, Piece
+from gmm_core.data.wording import counted
+from gmm_core.errors import InputError
+from gmm_core.model import SegmentModel
+from gmm_core.progress import Progress, part_of
+from gmm_core.storage import load_model
+
+
+def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
+    saved = load_model(args.saved)
+    if args.filled and not isinstance(saved.model, SegmentModel):
+        raise InputError("--filled needs a model of segments, and this one finds anomalies.")
+    with source_of(args, part_of(progress, 0, 0.4)) as source:
+        work = partial(_score, saved, row_outputs(args))
+        counts, said = write_results(args, source, work, {}, part_of(progress, 0.4, 1))
+    summary = score_summary(saved, counts)
+    summary |= {"warnings": said + summary["warnings"], "notes": list(source.notes)}
+    return summary, _lines(summary)
+
+
+def _score(saved: SavedModel, outputs: list[str], piece: Piece) -> tuple[Counts, list[Output]]:
+    model, scored = saved.model, score_table(saved, piece.table)
+    filled = model.filled(piece.table) if "filled" in outputs and isinstance(model, SegmentModel) else None
+    return scored.counts, [Output(scored.columns) if name == "out" else Output(filled=filled) for name in outputs]
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    rows, verdict = counted(summary["rows"], "row"), summary["drift"]["verdict"]
+    if "segments" in summary:
+        found = [f"Scored {rows}.", "", *segment_table(summary["segments"])]
+    else:
+        now, then = percent(summary["flag_rate"]), percent(summary["fitted_flag_rate"])
+        found = [f"Flagged {summary['flagged']:,} of {rows} ({now}, against {then} of the fitted rows)."]
+    warnings = [warning for warning in summary["warnings"] if warning != verdict]
+    return [*found, "", verdict, *section("Notes", summary["notes"]), *section("Warnings", warnings)]

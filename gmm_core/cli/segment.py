@@ -1,0 +1,105 @@
+"""`gmm segment`: fit a segmentation."""
+
+import textwrap
+from argparse import Namespace
+from functools import partial
+from typing import Any
+
+from gmm_core.analysis.membership import segment_columns, segment_counts, segment_summary
+from gmm_core.analysis.naming import named
+from gmm_core.analysis.segmentation import MOST_SEGMENTS, Search, Settings, search_segments
+from gmm_core.analysis.stability import Stability, stability
+from gmm_core.analysis.streaming import fit_all_rows
+from gmm_core.cli.files import choices_of, row_outputs, source_of, write_results
+from gmm_core.cli.terminal import section, segment_table
+from gmm_core.data.source import InParts, Output, Piece
+from gmm_core.data.wording import counted, listed
+from gmm_core.engine.structures import STRUCTURES, structure_code
+from gmm_core.errors import InputError
+from gmm_core.model import SegmentModel
+from gmm_core.progress import Progress, part_of
+
+
+def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
+    choices, settings = choices_of(args), _settings(args)
+    with source_of(args, part_of(progress, 0, 0.2)) as source:
+        table, files = source.table, {}
+        search = search_segments(table, choices, settings, part_of(progress, 0.2, 0.5))
+        candidate = search.best_with(args.k) if args.k else search.recommended
+        model, warnings = search.model(candidate), list(search.warnings)
+        if isinstance(source, InParts) and table.n_rows < source.n_rows:
+            model, fit = fit_all_rows(search, candidate, source, part_of(progress, 0.5, 0.75))
+            warnings = [f"In the sample of {table.n_rows:,} rows: {warning}" for warning in warnings]
+            warnings += [f"The fit had not quite settled after {fit.n_iter} passes over the rows."] * (
+                not fit.converged
+            )
+        model = named(model, table)
+        grades = stability(search, model, part_of(progress, 0.75, 0.8)) if args.stability or args.report else None
+        if args.model:
+            from gmm_core.analysis.scoring import with_baseline
+            from gmm_core.storage import model_json
+
+            files[args.model] = model_json(with_baseline(model, table))
+        if args.report:
+            from gmm_core.present.segment_report import segment_report
+
+            files[args.report] = segment_report(table, choices, search, model, grades).encode()
+        work = partial(_assign, model, row_outputs(args))
+        counts, said = write_results(args, source, work, files, part_of(progress, 0.8, 1))
+    summary = segment_summary(model, counts, said + warnings) | _details(search, source.notes, grades)
+    if grades:
+        for j, segment in enumerate(summary["segments"]):
+            segment |= {"stability": grades.segment_grades[j], "share_interval": grades.share_intervals[j].tolist()}
+    return summary, _lines(summary)
+
+
+def _settings(args: Namespace) -> Settings:
+    low, high = args.k_range or (args.k or 1, args.k or max(Settings().k))
+    if low > high:
+        raise InputError(f"--k-range takes the low end first: {high} {low}.")
+    structures = tuple(structure_code(name, args.family) for name in args.covariance) or tuple(STRUCTURES)
+    k = (*range(low, min(high, MOST_SEGMENTS + 1)), high)
+    settings = Settings(k, structures, args.family, args.seed)
+    settings.codes()  # refuses bad settings before a long read
+    return settings
+
+
+def _assign(model: SegmentModel, outputs: list[str], piece: Piece) -> tuple[Any, list[Output]]:
+    table = piece.table
+    assignment = model.assign(table)
+    results = [
+        Output(segment_columns(model, assignment)) if name == "out" else Output(filled=model.filled(table))
+        for name in outputs
+    ]
+    return segment_counts(model, table, assignment), results
+
+
+def _details(search: Search, notes: tuple[str, ...], grades: Stability | None) -> dict[str, Any]:
+    return {
+        "headline": search.headline,
+        "reason": search.reason,
+        "alternatives": [{"k": c.k, "covariance_type": c.structure, "why": why} for c, why in search.alternatives],
+        "stability": grades.grade if grades else None,
+        "notes": [*notes, *search.recipe.notes],
+        "candidates": search.table.to_dict("records"),
+    }
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    shape = f"{summary['covariance_type']} ({STRUCTURES[summary['covariance_type']]})"
+    return [
+        summary["headline"],
+        *textwrap.wrap(summary["reason"], 100),
+        "",
+        *segment_table(summary["segments"]),
+        "",
+        f"Fitted on {counted(summary['rows'], 'row')}: {summary['family']} mixture, {shape}.",
+        f"Features: {listed(summary['features'], 20)}.",
+        *[f"Under refits on redrawn rows the segmentation is {summary['stability']}."] * bool(summary["stability"]),
+        *section(
+            "Alternatives",
+            [f"{counted(a['k'], 'segment')}, {a['covariance_type']}: {a['why']}" for a in summary["alternatives"]],
+        ),
+        *section("Notes", summary["notes"]),
+        *section("Warnings", summary["warnings"]),
+    ]
