@@ -42,10 +42,16 @@ class SegmentModel:
         return Assignment(segment, probabilities, density)
 
     def filled(self, table: Table) -> dict[str, np.ndarray]:
-        """Each measure in the file's units, its gaps filled with what the rest of the row makes likeliest."""
+        """Each measure in the file's units, its gaps filled with what the rest of the row leads one to expect."""
         rows = self.recipe.apply(table)
-        expected, result = self.mixture.filled(packed(rows)), {}
+        data, result = packed(rows), {}
+        amounts = self.mixture.filled(data)
+        level = sum(len(category.levels) for category in self.recipe.categories)
+        chances = self.mixture.score(data).responsibilities @ self.mixture.probabilities[:, level:]
         for j, measure in enumerate(self.recipe.measures):
-            values = measure_values(measure, table)
-            result[measure.name] = np.where(np.isnan(values) & rows.usable, measure.backward(expected[:, j]), values)
+            values, expected = measure_values(measure, table), measure.backward(amounts[:, j])
+            if measure.spikes:
+                own, chances = np.split(chances, [len(measure.spikes) + 1], axis=1)
+                expected = own[:, 0] * expected + own[:, 1:] @ measure.spikes
+            result[measure.name] = np.where(np.isnan(values) & rows.usable, expected, values)
         return result

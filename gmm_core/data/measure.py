@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _QUANTILES = 20_001
+_SPIKE_SHARE, _INNER_SPIKE_SHARE = 0.08, 0.25  # of the rows: at zero or an end of the range, and anywhere else
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Measure:
     step: float  # of rounding, in the file's units
     shift: float | None = None
     fill_codes: tuple[float, ...] = ()  # missing in any later file too, however few times they occur there
+    spikes: tuple[float, ...] = ()  # values that so many rows share that being at one is modelled apart from the amount
 
     @property
     def logged(self) -> bool:
@@ -39,26 +41,51 @@ class Measure:
 
     @property
     def model_step(self) -> float:
-        """The rounding step in the model's units, at the median."""
-        return float(self.forward(self.backward(0.0) + self.step))
+        """The rounding step in the model's units. A log makes it widest among low values, so it is taken there."""
+        low = max(float(self.backward(-1.0)), 0.0) if self.logged else self.centre
+        return float(self.forward(low + self.step) - self.forward(low))
+
+    def spike_codes(self, values: np.ndarray) -> np.ndarray:
+        """0 for an ordinary amount, from 1 on for each spike, and -1 for a missing cell."""
+        codes = -np.isnan(values).astype(np.int32)
+        for code, spike in enumerate(self.spikes, 1):
+            codes[np.abs(values - spike) <= 1e-3 * self.step] = code
+        return codes
 
 
-def learn_measure(name: str, values: np.ndarray, weights: np.ndarray | None, log: bool | None) -> Measure | None:
+def learn_measure(
+    name: str, values: np.ndarray, weights: np.ndarray | None, log: bool | None, find_spikes: bool = True
+) -> Measure | None:
     """The transform for a column with NaN gaps, or None if it does not vary. `log` overrides the test for skew."""
     seen = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
     ordered = np.sort(values[seen])
     if not len(ordered) or ordered[0] == ordered[-1]:
         return None
     typical = _quantiles(ordered, None if weights is None else weights[seen][np.argsort(values[seen])])
+    spikes = _spikes(typical) if find_spikes and len(ordered) >= 50 else ()
+    if spikes:
+        ordered, typical = (part[~np.isin(part, spikes)] for part in (ordered, typical))
     positive = typical[typical > 0]
-    measure = Measure(name, 0.0, 1.0, _rounding_step(ordered))
-    logged = replace(measure, shift=float(np.median(positive)) / 4) if len(positive) else measure
+    measure = logged = Measure(name, 0.0, 1.0, _rounding_step(ordered), spikes=spikes)
+    if len(positive):
+        logged = replace(measure, shift=max(float(positive[len(positive) // 2]) / 4, measure.step))
     if log or (log is None and _is_skewed_amount(typical, logged)):
         measure = logged
     if typical[0] == typical[-1]:
         typical = ordered
     centre, scale = _centre_and_scale(measure.forward(typical))
     return replace(measure, centre=centre, scale=scale)
+
+
+def _spikes(ordered: np.ndarray) -> tuple[float, ...]:
+    """Values such as zero or a ceiling, which hold many rows and three times as many as the values next to them."""
+    values, counts = np.unique(ordered, return_counts=True)
+    usual = (values == 0) | (values == values[0]) | (values == values[-1])
+    spikes = []
+    for i in np.flatnonzero(counts >= len(ordered) * np.where(usual, _SPIKE_SHARE, _INNER_SPIKE_SHARE)):
+        if counts[i] >= max(3 * np.r_[counts[max(i - 2, 0) : i], counts[i + 1 : i + 3], 0].max(), 8):
+            spikes.append(float(values[i]))
+    return tuple(spikes) if len(values) - len(spikes) >= 3 else ()
 
 
 def _quantiles(ordered: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
@@ -77,7 +104,21 @@ def _is_skewed_amount(ordered: np.ndarray, logged: Measure) -> bool:
     if len(body) < 10 or body[0] < 0 or body[0] == body[-1]:
         return False
     skew = _skew(body)
-    return skew > 1 and abs(_skew(logged.forward(body))) < 0.7 * skew
+    if skew <= 1 or abs(_skew(logged.forward(body))) >= 0.7 * skew:
+        return False
+    # A small group far to the right is skew too, but two bells fit it better as it stands.
+    return _two_bells(logged.forward(body)) + np.mean(logged.log_slope(body)) > _two_bells(body)
+
+
+def _two_bells(ordered: np.ndarray) -> float:
+    """The mean log density, up to a constant, of two normal curves on either side of the best of a few cuts."""
+    best = -np.inf
+    for cut in np.linspace(0.05, 0.95, 10):
+        sides = np.split(ordered, [max(int(cut * len(ordered)), 1)])
+        shares = np.array([len(side) for side in sides]) / len(ordered)
+        variances = np.array([side.var() for side in sides]) + 1e-3 * ordered.var()
+        best = max(best, float(shares @ (np.log(shares) - 0.5 * np.log(variances))))
+    return best
 
 
 def _skew(values: np.ndarray) -> float:

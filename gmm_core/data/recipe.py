@@ -47,7 +47,7 @@ class Rows:
     """A table's features in the model's units."""
 
     values: np.ndarray  # (n, d), NaN where missing
-    codes: np.ndarray  # (n, c), -1 where missing
+    codes: np.ndarray  # (n, c), -1 where missing: the categories, then the spike of each measure that has any
     levels: tuple[int, ...]
     weights: np.ndarray | None
     log_jacobian: np.ndarray  # (n,): added to a log density in model units, it gives one in the file's
@@ -66,26 +66,34 @@ class Recipe:
     def features(self) -> tuple[str, ...]:
         return tuple(m.name for m in self.measures) + tuple(c.name for c in self.categories)
 
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """The number of levels in each column of `Rows.codes`."""
+        return (*(len(c.levels) for c in self.categories), *(len(m.spikes) + 1 for m in self.measures if m.spikes))
+
     def apply(self, table: Table) -> Rows:
         """Prepare a table's rows, matching columns by name. A table without the weight column has no weights."""
         if lacking := [name for name in self.features if name not in table]:
             raise InputError(f"The table lacks {counted(len(lacking), 'column')} of the model: {quoted(lacking, 20)}.")
         n = table.n_rows
         values, log_jacobian, usable = np.empty((len(self.measures), n)), np.zeros(n), np.zeros(n, bool)
+        codes, spiked = np.empty((len(self.levels), n), np.int32), len(self.categories)
         for j, measure in enumerate(self.measures):
             numbers = measure_values(measure, table)
+            if measure.spikes:
+                codes[spiked] = measure.spike_codes(numbers)
+                usable |= codes[spiked] >= 0
+                numbers, spiked = np.where(codes[spiked] > 0, np.nan, numbers), spiked + 1
             seen = ~np.isnan(numbers)
             values[j] = measure.forward(numbers)
             np.add(log_jacobian, measure.log_slope(numbers), out=log_jacobian, where=seen)
             usable |= seen
-        codes = np.empty((len(self.categories), n), np.int32)
         for j, category in enumerate(self.categories):
             codes[j] = category.codes(table[category.name])
             usable |= codes[j] >= 0
         weights = _weights(table[self.weight]) if self.weight and self.weight in table else None
-        levels = tuple(len(category.levels) for category in self.categories)
         steps = np.array([measure.model_step for measure in self.measures])
-        return Rows(values.T, codes.T, levels, weights, log_jacobian, steps, usable)
+        return Rows(values.T, codes.T, self.levels, weights, log_jacobian, steps, usable)
 
 
 def measure_values(measure: Measure, table: Table) -> np.ndarray:
@@ -97,8 +105,8 @@ def measure_values(measure: Measure, table: Table) -> np.ndarray:
     return np.where(np.isin(numbers, measure.fill_codes), np.nan, numbers) if measure.fill_codes else numbers
 
 
-def learn_recipe(table: Table, choices: Choices) -> Recipe:
-    """Choose the features and learn their preparation."""
+def learn_recipe(table: Table, choices: Choices, spikes: bool = True) -> Recipe:
+    """Choose the features and learn their preparation. With `spikes`, a value such as a common zero is set apart."""
     if table.n_rows < 2:
         raise InputError(f"The table has only {counted(table.n_rows, 'row')}, and a fit needs more.")
     weights = _weights(table[choices.weight]) if choices.weight else None
@@ -106,7 +114,7 @@ def learn_recipe(table: Table, choices: Choices) -> Recipe:
         raise InputError(f"The weight column '{choices.weight}' gives weight to fewer than two rows.")
     offered, notes = _offered(table, choices)
     numeric = [c for c in offered if c.role == "measure" or (choices.columns and _is_numeric_id(c))]
-    measures = _learn_measures(numeric, weights, {table[name].name: log for name, log in choices.logs}, notes)
+    measures = _learn_measures(numeric, weights, {table[name].name: log for name, log in choices.logs}, spikes, notes)
     categories = []
     if choices.columns or not measures:
         roles = ("category", "id", "text") if choices.columns else ("category",)
@@ -137,12 +145,12 @@ def _offered(table: Table, choices: Choices) -> tuple[list[Column], list[str]]:
 
 
 def _learn_measures(
-    columns: list[Column], weights: np.ndarray | None, logs: dict[str, bool], notes: list[str]
+    columns: list[Column], weights: np.ndarray | None, logs: dict[str, bool], spikes: bool, notes: list[str]
 ) -> list[Measure]:
     values = {column.name: _finite_numbers(column) for column in columns}
     measures = {}
     for column in columns:
-        if measure := learn_measure(column.name, values[column.name], weights, logs.get(column.name)):
+        if measure := learn_measure(column.name, values[column.name], weights, logs.get(column.name), spikes):
             measures[column.name] = replace(measure, fill_codes=column.fill_codes)
         else:
             notes.append(f"Left out '{column.name}': it does not vary.")
@@ -152,6 +160,10 @@ def _learn_measures(
         notes.append(f"Left out '{name}': it {'follows exactly from' if sources[1:] else 'repeats'} {quoted(sources)}.")
     if logged := [name for name, measure in measures.items() if measure.logged]:
         notes.append(f"Fitted on a log scale, which evens out skewed amounts: {quoted(logged, 8)}.")
+    if spiked := [name for name, measure in measures.items() if measure.spikes]:
+        notes.append(
+            f"Many rows share one value, such as zero, which is fitted apart from the amounts: {quoted(spiked, 8)}."
+        )
     return list(measures.values())
 
 

@@ -1,0 +1,67 @@
+"""What lies between the groups of a fit: a gap in the rows, a clean cut, or a blur."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.em import Fit
+
+APART, CLEAN, BLURRED = 0.003, 0.075, 0.15  # overlaps. Any cut through the middle of one bell gives more than CLEAN
+DIP = 0.8  # the most that the density between two groups may be of the lower peak
+_POINTS = np.linspace(-0.25, 1.25, 31)  # from one mean (0) to the other (1)
+
+
+class Borders(NamedTuple):
+    islands: np.ndarray  # (K,): groups with the same number are joined by borders that have no gap
+    blurred: bool  # whether some border is neither a gap nor a clean cut
+
+    @property
+    def cuts(self) -> int:
+        """How many of the groups come from cutting an island."""
+        return len(self.islands) - len(set(self.islands.tolist()))
+
+
+def find_borders(fit: Fit, sample: Data) -> Borders:
+    """Judge each pair of groups that share rows: by how many they share, and by whether the rows thin out between."""
+    mixture, k = fit.mixture, fit.mixture.k
+    shares = mixture.score(sample).responsibilities
+    both = np.einsum("ia,ib->ab", shares * sample.weights[:, None], shares)
+    sizes = both.sum(1) + 1e-300
+    overlaps = both / np.minimum(sizes[:, None], sizes)
+    islands = np.arange(k)
+    for a, b in sorted(zip(*np.triu_indices(k, 1), strict=True), key=lambda pair: -overlaps[pair]):
+        overlap = overlaps[a, b]
+        if overlap < APART and (islands[a] == islands[b] or not np.isnan(sample.values).any()):
+            continue
+        ratio, certainty = _valley(fit, sample, a, b, shares[:, a] + shares[:, b]) if mixture.d else (1.0, 0.0)
+        if (ratio < DIP and certainty > 3.5) or (ratio < 0.5 and certainty > 1.5) or (not mixture.d and overlap < 0.02):
+            continue
+        if overlap > BLURRED or (overlap > CLEAN and ratio > DIP):
+            return Borders(islands, True)
+        islands[islands == islands[b]] = islands[a]
+    return Borders(islands, False)
+
+
+def _valley(fit: Fit, sample: Data, a: int, b: int, belonging: np.ndarray) -> tuple[float, float]:
+    """Along the direction that best parts two groups: the lowest density between them as a share of the lower peak,
+    and that drop in standard errors."""
+    mixture, own = fit.mixture, belonging > 0.01
+    apart, spreads = mixture.means[b] - mixture.means[a], mixture.spreads[[a, b]]
+    pooled = spreads.sum(0)
+    direction = apart / pooled[:, 0] if mixture.width == 1 else np.linalg.solve(pooled, apart)
+    if not own.any() or not direction @ apart > 0:
+        return 1.0, 0.0
+    direction /= direction @ apart
+    variances = spreads[..., 0] @ direction**2 if mixture.width == 1 else spreads @ direction @ direction
+    # A gap in a row puts it halfway, and rounding widens the window, so that neither makes a valley.
+    places = 0.5 + np.einsum("ij,j", np.nan_to_num(sample.values[own] - mixture.means[a] - apart / 2), direction)
+    window = np.sqrt(max(0.16 * variances.min(), 1.2 * (fit.guard.floor * direction**2).sum(), 0.04**2))
+    near = (
+        np.exp(-0.5 * np.minimum(((places - _POINTS[:, None]) / window) ** 2, 100)) * (sample.weights * belonging)[own]
+    )
+    density, noise = near.sum(1), (near**2).sum(1)
+    peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
+    low = np.where((_POINTS > 0) & (_POINTS < 1), density / peaks, 1.0).argmin()
+    high = np.flatnonzero(density == peaks[low])[0]
+    return density[low] / density[high], (density[high] - density[low]) / np.sqrt(noise[high] + noise[low])
