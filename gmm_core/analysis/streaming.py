@@ -47,7 +47,7 @@ def fit_all_rows(search: Search, candidate: Candidate, source: InParts, progress
 def _prepared(recipe: Recipe, low: np.ndarray, high: np.ndarray, table: Table) -> Data:
     rows = recipe.apply(table)
     tame = ~((rows.values < low) | (rows.values > high)).any(1)
-    data = packed(rows, tame * (1.0 if rows.weights is None else rows.weights))
+    data = packed(rows, np.where(tame, 1.0 if rows.weights is None else rows.weights, 0.0))
     data.values, data.codes = data.values[:0].copy(), data.codes[:0].copy()  # a pass reads only the packed copy
     return data
 

@@ -65,9 +65,13 @@ def _row(grid: Grid, i: int) -> list[str]:
 def _repeated_headers(grid: Grid) -> np.ndarray:
     if not any(grid.names) or not all(map(is_text, grid.cells)):
         return np.array([], int)
-    return _rows_where(
-        grid.cells, lambda cells, j: truth(pc.equal(pc.utf8_trim(cells, " \ufeff").fill_null(""), grid.names[j]))
-    )
+
+    def is_name(cells: Cells, j: int) -> np.ndarray:
+        if j == 0 and grid.names[0]:  # spares trimming the whole column
+            return truth(pc.ends_with(cells, grid.names[0]))
+        return truth(pc.equal(pc.utf8_trim(cells, " \ufeff").fill_null(""), grid.names[j]))
+
+    return _rows_where(grid.cells, is_name)
 
 
 def _comments(grid: Grid) -> np.ndarray:
@@ -133,14 +137,14 @@ def total_rows(drafts: list[Draft], whole: bool = True) -> np.ndarray:
 
 
 def _labelled_rows(drafts: list[Draft]) -> np.ndarray:
+    """Rows with a word such as 'Total' in one of the first columns. A table with subtotals also ends in one."""
+    n, columns = len(drafts[0].cells), [draft.cells for draft in drafts[:3] if is_text(draft.cells) and not draft.bare]
+    ends = np.r_[0, max(n - _EDGE, 1) : n]
     rows = [np.array([], int)]
-    for draft in drafts[:3]:
-        if is_text(draft.cells) and draft.numbers is None:
-            rows.append(np.flatnonzero(truth(pc.match_substring_regex(draft.cells, _TOTAL))))
-        elif is_text(draft.cells) and draft.numbers is not None and not draft.bare:
-            words = np.flatnonzero(np.isnan(draft.numbers))
-            rows.append(words[truth(pc.match_substring_regex(take(draft.cells, words), _TOTAL))])
-    return np.unique(np.concatenate([found for found in rows if 3 * len(found) <= len(drafts[0].cells) + 2]))
+    for cells in columns:
+        if n <= 20_000 or truth(pc.match_substring_regex(take(cells, ends), _TOTAL)).any():
+            rows.append(np.flatnonzero(truth(pc.match_substring_regex(cells, _TOTAL))))
+    return np.unique(np.concatenate([found for found in rows if 3 * len(found) <= n + 2]))
 
 
 def _tops(values: list[float], columns: list[np.ndarray]) -> bool:

@@ -1,6 +1,7 @@
 """A column's cells as Arrow holds them: as text, sampled, and the markers of a missing one."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,16 +38,19 @@ def is_text(cells: Cells) -> bool:
     return pa.types.is_string(cells.type)
 
 
+def holds_numbers(cells: Cells) -> bool:
+    return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type)
+
+
+def holds_dates(cells: Cells) -> bool:
+    return pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)
+
+
 def plain_type(cells: Cells) -> Cells:
-    """Cells with Arrow's several ways to hold text, or nothing, made one."""
+    """Cells as numbers, dates, truth values or plain text, whichever of Arrow's many types they came in."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    kind = cells.type
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        return cells
-    return (
-        cells if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_boolean(kind) else as_text(cells)
-    )
+    return cells if holds_numbers(cells) or holds_dates(cells) or pa.types.is_boolean(cells.type) else as_text(cells)
 
 
 def frame_cells(values: Any) -> Cells:
@@ -70,9 +74,12 @@ def as_text(cells: Cells) -> Cells:
         return pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
 
 
+@lru_cache(8)
 def spread_rows(n: int, most: int) -> np.ndarray:
     """Up to `most` row numbers in order, from all over a table, in no rhythm that its rows could share."""
-    return np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))
+    rows = np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))
+    rows.flags.writeable = False
+    return rows
 
 
 def take(cells: Cells, rows: np.ndarray) -> Cells:
@@ -100,6 +107,32 @@ def truth(mask: Cells) -> np.ndarray:
 def among(text: Cells, markers: frozenset[str]) -> np.ndarray:
     """Which trimmed cells are null or one of the markers, in any case."""
     return truth(pc.is_in(pc.utf8_lower(text).fill_null(""), pa.array([*markers, ""], pa.string())))
+
+
+def string_bytes(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Where each text starts (n + 1,), and the bytes of all."""
+    if not len(chunk):
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, offsets, data = chunk.buffers()
+    starts = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
+    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+
+
+def ends_in_digit(chunk: pa.Array) -> np.ndarray:
+    """A far quicker test than any of Arrow's on text, which no marker of a missing cell passes."""
+    offsets, data = string_bytes(chunk)
+    if not len(data):
+        return np.zeros(len(chunk), bool)
+    return (data.take(offsets[1:] - 1) - np.uint8(ord("0")) < 10) & (offsets[1:] > offsets[:-1])
+
+
+def marked(text: Cells, markers: frozenset[str]) -> np.ndarray:
+    """Which cells of a whole column are null, blank or one of the markers."""
+    if any(marker[-1:].isdigit() for marker in markers) or not len(text):
+        return among(pc.utf8_trim_whitespace(text), markers)
+    found = ~np.concatenate([ends_in_digit(chunk) for chunk in text.chunks]) | truth(text.is_null())
+    found[found] = among(pc.utf8_trim_whitespace(text.filter(found)), markers)
+    return found
 
 
 def blanked(cells: Cells, mask: np.ndarray) -> Cells:

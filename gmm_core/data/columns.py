@@ -8,7 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gmm_core.data import roles
-from gmm_core.data.cells import MARKERS, NUMBER_MARKERS, Cells, among, as_text, is_text, sample_of, spread_rows, take
+from gmm_core.data.cells import (
+    MARKERS,
+    NUMBER_MARKERS,
+    Cells,
+    among,
+    as_text,
+    holds_dates,
+    holds_numbers,
+    is_text,
+    marked,
+    sample_of,
+    truth,
+)
 from gmm_core.data.dates import date_forms, parse_dates
 from gmm_core.data.levels import number_levels, text_levels
 from gmm_core.data.numbers import NumberStyle, common_unit, decimal_evidence, is_number, parse_numbers, tidied
@@ -108,15 +120,13 @@ def finish(draft: Draft, codes: tuple[float, ...], first: bool, options: ReadOpt
 def like(template: Column, cells: Cells, options: ReadOptions) -> Column:
     """Another piece of a column, read with the role, the style and the fill codes that its sample gave it."""
     draft = Draft(template.name, cells, sample_of(cells, 200), template.style)
-    if template.numbers is None or template.role in ("id", "text"):
+    if template.numbers is None or (template.role in ("id", "text") and not holds_numbers(cells)):
         # The sample may have missed what makes a constant vary, and nothing that works on pieces needs dates.
         return _text_column(draft, "category" if template.role == "category" else "text", options)[0]
     numbers, bare = parse_numbers(cells, template.style)
     column = _number_column(replace(draft, bare=bare), numbers, template.fill_codes, template.role, options)
-    if template.role == "measure" and is_text(cells):
-        words = np.count_nonzero(
-            ~among(pc.utf8_trim_whitespace(cells.filter(np.isnan(numbers))), markers(NUMBER_MARKERS, options))
-        )
+    if template.role == "measure" and is_text(cells) and not bare:
+        words = np.count_nonzero(~marked(cells.filter(np.isnan(numbers)), markers(NUMBER_MARKERS, options)))
         if words > max(1, len(cells) / 2):
             raise InputError(
                 f"Column '{template.name}' holds numbers in the other parts, but not here, or in another style."
@@ -125,9 +135,8 @@ def like(template: Column, cells: Cells, options: ReadOptions) -> Column:
 
 
 def _date_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tuple[Column, list[str]] | None:
-    kind, doubt, usual = draft.cells.type, "", False
-    dates = None
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+    dates, doubt, usual = None, "", False
+    if holds_dates(draft.cells):
         dates = parse_dates(draft.cells, [], None, False)[0]
     elif forms := date_forms(draft.sample, 0.1 if chosen else 0.9):
         if draft.numbers is not None and not chosen and roles.names_an_identifier(draft.name):
@@ -157,11 +166,13 @@ def _from_epoch(numbers: np.ndarray) -> np.ndarray | None:
 def _stray_words(draft: Draft, failed: np.ndarray, kind: str, options: ReadOptions) -> list[str]:
     if not is_text(draft.cells) or np.count_nonzero(failed) == draft.cells.null_count:
         return []
-    text = pc.utf8_trim_whitespace(draft.cells.filter(failed))
-    stray = ~among(text, markers(NUMBER_MARKERS, options))
-    if not stray.any():
+    text = draft.cells.filter(failed)
+    spellings = pc.unique(text)
+    words = spellings.filter(~among(pc.utf8_trim_whitespace(spellings), markers(NUMBER_MARKERS, options)))
+    if not len(words):
         return []
-    words, row = pc.unique(text.filter(stray))[:4].to_pylist(), np.flatnonzero(failed)[stray.argmax()] + 1
+    stray = truth(pc.is_in(text, words))
+    words, row = pc.utf8_trim_whitespace(words[:4]).to_pylist(), np.flatnonzero(failed)[stray.argmax()] + 1
     other = " Some use another decimal mark." if kind == "number" and any(map(is_number, words)) else ""
     return [
         f"Set aside {counted(int(stray.sum()), 'cell')} of '{draft.name}' with no {kind}, as missing: "
@@ -174,11 +185,12 @@ def _judged_numbers(
 ) -> tuple[Column, list[str]]:
     column = _number_column(draft, numbers, codes, "measure", options)
     seen = numbers[~column.absent] if column.missing else numbers
-    role, reason = roles.number_role(draft.name, seen, draft.sample, first) if len(seen) else ("constant", "empty")
+    role, reason = roles.number_role(draft.name, seen, draft.sample, first)
     role, strays = chosen or role, _stray_words(draft, np.isnan(numbers), "number", options)
-    if role in ("id", "text"):
+    codes = codes if role not in ("id", "text") else ()  # 999 is an identifier like any other
+    if role in ("id", "text") and not draft.bare:
         words, notes = _text_column(draft, role, options)
-        return replace(words, reason=reason, numbers=column.numbers, bare=draft.bare), notes
+        return replace(words, reason=reason, numbers=column.numbers), notes
     if role == "category" and strays and chosen:
         return _text_column(draft, role, options)
     if role != "measure":
@@ -195,7 +207,7 @@ def _number_column(
     if fill_codes or np.isinf(numbers[absent]).any():
         absent |= np.isin(numbers, fill_codes)
         numbers = np.where(absent, np.nan, numbers)
-    codes, levels = (None, ()) if role == "measure" else number_levels(numbers)
+    codes, levels = number_levels(numbers) if role in ("category", "constant") else (None, ())
     return Column(
         draft.name, role, "", draft.cells, absent, numbers, codes, levels,
         style=draft.style, bare=draft.bare, fill_codes=fill_codes, infinite=infinite,
@@ -203,28 +215,25 @@ def _number_column(
 
 
 def _text_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tuple[Column, list[str]]:
-    text = pc.utf8_trim_whitespace(as_text(draft.cells))
-    missing, notes = markers(MARKERS, options), []
+    text, missing, notes = as_text(draft.cells), markers(MARKERS, options), []
     if _is_code_list(draft.sample) and "NA" not in options.missing and pc.any(pc.equal(text, "NA")).as_py():
         missing -= {"na"}
         notes.append(f"Kept 'NA' in '{draft.name}' as a value, as the others are short codes too.")
-    absent = among(text, missing)
-    rows = np.flatnonzero(~absent)
-    column = Column(draft.name, "constant", "empty", draft.cells, absent, style=draft.style)
-    if len(rows):
-        some = take(text, rows[spread_rows(len(rows), 20_000)])
-        distinct = pc.count_distinct(pc.utf8_lower(some)).as_py()
-        if distinct == 1:
-            distinct = pc.count_distinct(pc.utf8_lower(text.filter(~absent))).as_py()
-        role, reason = roles.text_role(draft.name, distinct, len(some), some[:1000])
-        column = replace(column, role=chosen or role, reason=reason)
-    if column.role not in ("category", "constant"):
-        return column, notes
-    codes, levels, merged = text_levels(draft.cells, absent, merge=not options.keep_spellings)
+    role, reason = (chosen, "") if chosen else _text_role(draft.name, text, missing)
+    if role not in ("category", "constant"):
+        return Column(draft.name, role, reason, draft.cells, marked(text, missing), style=draft.style), notes
+    codes, levels, merged = text_levels(text, missing, merge=not options.keep_spellings)
     if merged:
         notes.append(f"Merged {counted(merged, 'spelling')} in '{draft.name}' that differed only in case or spaces.")
-    reason = f"{len(levels):,} different values" if len(levels) > 1 else column.reason
-    return replace(column, codes=codes, levels=levels, reason=reason), notes
+    role, reason = roles.level_role(len(levels))
+    column = Column(draft.name, chosen or role, reason, draft.cells, codes < 0, None, codes, levels, style=draft.style)
+    return column, notes
+
+
+def _text_role(name: str, text: Cells, missing: frozenset[str]) -> tuple[str, str]:
+    some = sample_of(text, 20_000)
+    some = some.filter(~among(some, missing))
+    return roles.text_role(name, pc.count_distinct(pc.utf8_lower(some)).as_py(), len(some), some[:1000])
 
 
 def _is_code_list(sample: Cells) -> bool:

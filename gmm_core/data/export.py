@@ -9,7 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import NUMBER_MARKERS, Cells, among, as_text, blanked, frame_cells, is_text, truth
+from gmm_core.data.cells import (
+    NUMBER_MARKERS,
+    Cells,
+    as_text,
+    blanked,
+    frame_cells,
+    holds_numbers,
+    is_text,
+    marked,
+    string_bytes,
+    truth,
+)
 from gmm_core.data.numbers import parse_numbers
 from gmm_core.data.output import whole_file
 from gmm_core.data.table import Column, Table
@@ -82,7 +93,7 @@ def _original(column: Column, rows: slice, filled: np.ndarray | None) -> Cells:
         values = parse_numbers(cells, column.style)[0] if column.fill_codes else column.numbers[rows]
         text, failed = _written(frame_cells(values)), np.isnan(values)
         if failed.any():
-            words = blanked(cells, ~failed | among(pc.utf8_trim_whitespace(cells), NUMBER_MARKERS))
+            words = blanked(cells, ~failed | marked(cells, NUMBER_MARKERS))
             text = pc.coalesce(text, _safe(words))
     if filled is None:
         return text
@@ -93,8 +104,7 @@ def _original(column: Column, rows: slice, filled: np.ndarray | None) -> Cells:
 def _written(cells: Cells) -> Cells:
     if pa.types.is_boolean(cells.type):
         return pc.if_else(cells, "True", "False")
-    numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
-    return as_text(cells) if numeric else _safe(as_text(cells))
+    return as_text(cells) if holds_numbers(cells) else _safe(as_text(cells))
 
 
 def _safe(text: Cells) -> Cells:
@@ -114,6 +124,5 @@ def _safe(text: Cells) -> Cells:
 
 def _lines(fields: list[Cells]) -> pa.Buffer:
     fields[-1] = pc.binary_join_element_wise(fields[-1], "\r\n", "", null_handling="replace")
-    lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace").combine_chunks()
-    offsets = np.frombuffer(lines.buffers()[1], np.int32)
-    return lines.buffers()[2][offsets[lines.offset] : offsets[lines.offset + len(lines)]]
+    lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace")
+    return pa.py_buffer(string_bytes(lines.chunk(0) if lines.num_chunks == 1 else lines.combine_chunks())[1])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import Cells, as_text, blanked
+from gmm_core.data.cells import Cells, among, as_text
 from gmm_core.data.numbers import number_text
 
 _BARE_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
@@ -30,16 +30,23 @@ def number_levels(numbers: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
     return codes.astype(np.int32), tuple(map(number_text, values))
 
 
-def text_levels(cells: Cells, absent: np.ndarray, merge: bool = True) -> tuple[np.ndarray, tuple[str, ...], int]:
-    """Codes with -1 where absent, the sorted levels in their commonest spelling, and the spellings merged away."""
-    encoded = pc.dictionary_encode(blanked(as_text(cells), absent)).combine_chunks()
-    codes = encoded.indices.fill_null(-1).to_numpy()
-    spellings = encoded.dictionary.to_pylist()
-    counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:].tolist()
-    keys = [level_key(spelling) if merge else spelling for spelling in spellings]
-    shown: dict[str, str] = {}
-    for i in sorted(range(len(keys)), key=lambda i: (-counts[i], spellings[i])):
-        shown.setdefault(keys[i], " ".join(spellings[i].split()) if merge else spellings[i])
-    place = {key: i for i, key in enumerate(sorted(shown))}
-    merged = len({spelling.strip() for spelling in spellings}) - len(shown) if merge else 0
-    return recoded(codes, [place[key] for key in keys]), tuple(shown[key] for key in place), merged
+def text_levels(
+    cells: Cells, missing: frozenset[str] = frozenset(), merge: bool = True
+) -> tuple[np.ndarray, tuple[str, ...], int]:
+    """Codes with -1 for the `missing` markers, sorted levels in their commonest spelling, and the spellings merged."""
+    if not len(cells):
+        return np.zeros(0, np.int32), (), 0
+    chunks = pc.dictionary_encode(as_text(cells), "encode").chunks
+    dictionary = chunks[-1].dictionary
+    spellings = dictionary.to_pylist()
+    given = np.flatnonzero(~among(pc.utf8_trim_whitespace(dictionary), missing)).tolist()
+    keys = {i: level_key(spellings[i]) if merge else spellings[i] for i in given}
+    place = {key: code for code, key in enumerate(sorted(set(keys.values())))}
+    if len(place) < len(keys):
+        counts = sum((np.bincount(chunk.indices, minlength=len(spellings)) for chunk in chunks), np.zeros(1, int))
+        given.sort(key=lambda i: (counts[i], spellings[i]))
+    shown = {keys[i]: " ".join(spellings[i].split()) if merge else spellings[i] for i in given}
+    new_codes = np.array([place[keys[i]] if i in keys else -1 for i in range(len(spellings))], np.int32)
+    codes = np.concatenate([new_codes.take(chunk.indices.to_numpy()) for chunk in chunks])
+    merged = len({spellings[i].strip() for i in given}) - len(place) if merge else 0
+    return codes, tuple(shown[key] for key in place), merged

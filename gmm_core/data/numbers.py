@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import NUMBER_MARKERS, Cells, among, as_text, blanked, is_text, truth
+from gmm_core.data.cells import Cells, as_text, blanked, ends_in_digit, holds_numbers, string_bytes, truth
 
 _SIGNS = "$€£¥₹₩₽₺₪₫฿¢円元"
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|kr\\.?|Rs\\.?|zł|Kč"
@@ -84,22 +84,38 @@ def decimal_evidence(sample: Cells) -> tuple[str, str]:
 
 def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
     """The cells' values with NaN for the rest, and whether every cell was a bare number as programs write it."""
-    kind = cells.type
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    if holds_numbers(cells):
         return _floats(cells), True
-    if is_text(cells) and style.plain and style.decimal == ".":
-        with suppress(pa.ArrowInvalid):
-            return _floats(cells), True
-    text = tidied(as_text(cells), style.unit)
-    if style.plain and (style.decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py()):
-        with suppress(pa.ArrowInvalid):
-            bare = blanked(text, among(text, NUMBER_MARKERS))
-            return _floats(pc.replace_substring(bare, ",", ".") if style.decimal == "," else bare), False
-    return _dressed_numbers(text, style.decimal), False
+    cells = as_text(cells)
+    values, left = np.empty(len(cells)), np.ones(len(cells), bool)
+    bare, start = style.decimal == ".", 0
+    for chunk in cells.chunks if style.plain else ():
+        rows, start = slice(start, start + len(chunk)), start + len(chunk)
+        try:
+            values[rows], left[rows] = _bare_numbers(chunk, style.decimal)
+        except pa.ArrowInvalid:
+            bare = False
+            with suppress(pa.ArrowInvalid):
+                values[rows], left[rows] = _bare_numbers(pc.ascii_trim_whitespace(chunk), style.decimal)
+    if left.any():
+        others = pc.dictionary_encode(cells.filter(left), "encode").combine_chunks()
+        values[left] = _dressed_numbers(tidied(others.dictionary, style.unit), style.decimal)[others.indices.to_numpy()]
+    return values, bare and not left.any()
 
 
 def _floats(cells: Cells) -> np.ndarray:
-    return cells.cast(pa.float64(), safe=False).to_numpy()
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _bare_numbers(chunk: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """One cast of the cells that end in a digit, and which others are left. Raises ArrowInvalid if it fails."""
+    given = chunk.is_valid().to_numpy(zero_copy_only=False)
+    likely = ends_in_digit(chunk) & given
+    offsets, data = string_bytes(chunk)
+    if decimal == ",":  # the two marks swap, so that a point fails the cast
+        data = data ^ ((data | 2) == ord(".")).view(np.uint8) * np.uint8(2)
+    buffers = [pa.py_buffer(array) for array in (np.packbits(likely, bitorder="little"), offsets, data)]
+    return _floats(pa.Array.from_buffers(pa.string(), len(chunk), buffers)), given & ~likely
 
 
 def _dressed_numbers(text: Cells, decimal: str) -> np.ndarray:

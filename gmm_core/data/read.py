@@ -36,14 +36,16 @@ def read_table(source: bytes | Path, name: str = "", options: ReadOptions = AUTO
     if not isinstance(source, bytes):
         name, source = name or Path(source).name, _content(Path(source))
     _check_size(len(source))
-    digest = hashlib.sha256(source)
-    digest.update(repr(options).encode())
-    if source.startswith(parquet.MAGIC):
-        grid = parquet.read_parquet(source)
-    else:
-        grid = (read_workbook if is_workbook(source) else read_delimited)(source, options)
-        del source  # frees a file that was read from a path
-        grid = without_clutter(grid, options.keep_all_rows)
+    with ThreadPoolExecutor(1) as pool:
+        hashing = pool.submit(hashlib.sha256, source)
+        if source.startswith(parquet.MAGIC):
+            grid = parquet.read_parquet(source)
+        else:
+            grid = without_clutter(
+                (read_workbook if is_workbook(source) else read_delimited)(source, options), options.keep_all_rows
+            )
+    del source  # frees a file that was read from a path
+    digest = hashlib.sha256(hashing.result().digest() + repr(options).encode())
     return interpret(grid, name, digest.hexdigest(), options)
 
 

@@ -37,8 +37,8 @@ def missing_notes(drafts: list[Draft], columns: list[Column], options: ReadOptio
     filled = defaultdict[float, dict[str, int]](dict)
     for draft, column in zip(drafts, columns, strict=True):
         if is_text(column.cells) and column.missing > column.cells.null_count:
-            for found in pc.value_counts(pc.utf8_trim_whitespace(column.cells.filter(column.absent)))[:100].to_pylist():
-                word = found["values"]
+            for found in pc.value_counts(column.cells.filter(column.absent))[:100].to_pylist():
+                word = (found["values"] or "").strip()
                 if word and word.lower() in known and word not in map(number_text, column.fill_codes):
                     words[word] += found["counts"]
         for code in column.fill_codes:

@@ -49,11 +49,11 @@ def number_role(name: str, values: np.ndarray, sample: Cells, first: bool) -> tu
     """The role of a column of numbers. `values` has no NaN, and `sample` is some of its cells as typed."""
     some = values[spread_rows(len(values), 20_000)]
     distinct = pd.unique(some)
-    if len(distinct) <= MANY_LEVELS and len(some) < len(values):
+    if len(distinct) <= FEW_VALUES and len(some) < len(values):
         distinct = pd.unique(values)
     n, count = len(some), len(distinct)
-    if count == 1:
-        return "constant", "the same value in every row"
+    if count <= 1:
+        return level_role(count)
     low, high = distinct.min(), distinct.max()
     if count == 2 and ((low, high) == (0, 1) or n >= 8):
         return "category", "a 0/1 flag" if (low, high) == (0, 1) else "only two values"
@@ -114,18 +114,23 @@ def _identifies(
     return ""
 
 
+def level_role(count: int) -> tuple[str, str]:
+    """The role of a column with few enough different values to list them."""
+    if count > 1:
+        return "category", f"{count:,} different values"
+    return "constant", "the same value in every row" if count else "empty"
+
+
 def text_role(name: str, distinct: int, n: int, sample: Cells) -> tuple[str, str]:
     """The role of a column of words, from the count of distinct values among `n` cells."""
-    if distinct == 1:
-        return "constant", "the same value in every row"
-    if distinct <= MANY_LEVELS and (distinct * 2 <= n or (distinct < n and distinct <= 12)):
-        return "category", f"{distinct} different values"
+    if distinct <= 1 or (distinct <= MANY_LEVELS and (distinct * 2 <= n or (distinct < n and distinct <= 12))):
+        return level_role(distinct)
     if truth(pc.match_substring_regex(sample, TIME_OF_DAY)).mean() > 0.9:
         return "text", "times of day"
     if names_an_identifier(name):
         return "id", "codes, going by the name"
     if distinct <= 1000 and distinct * 10 <= n:
-        return "category", f"{distinct:,} different values"
+        return level_role(distinct)
     spaces = pc.mean(pc.count_substring(sample, " ")).as_py()
     if distinct >= 0.95 * n and spaces < 2.5:
         return "id", "different in each row" if distinct == n else "different in nearly every row"

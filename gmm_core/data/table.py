@@ -53,7 +53,7 @@ class Column:
             return self.codes, self.levels
         if self.numbers is not None and self.role == "measure":
             return number_levels(self.numbers)
-        return text_levels(self.cells, self.absent)[:2]
+        return text_levels(blanked(self.cells, self.absent))[:2]
 
     def take(self, rows: np.ndarray) -> "Column":
         arrays = {name: getattr(self, name) for name in ("absent", "numbers", "codes", "dates")}

@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import islice
 
 import chardet
+import numpy as np
+import pyarrow as pa
 
 from gmm_core.data.header import HEAD_ROWS, Row, kind_of
 from gmm_core.data.options import ENCODINGS, SEPARATORS, check_width
@@ -25,7 +27,7 @@ _OTHER_FORMATS = re.compile(
 
 def detect_encoding(content: bytes) -> str:
     """Judged on the lines that are not ASCII, because rows of digits mislead the detector."""
-    lines, start = bytearray(), 0
+    lines, start = bytearray(), len(content) if content.isascii() and b"\0" not in content else 0
     while start < len(content) and len(lines) < 20_000:
         end = content.find(b"\n", start + 2**14) + 1 or len(content)
         block, start = content[start : min(end, start + 2**20)], end
@@ -43,9 +45,10 @@ def as_utf8(content: bytes, encoding: str, first_line: int = 1) -> bytes:
     try:
         if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
             content = content.removeprefix(codecs.BOM_UTF8)
-            if not content.isascii():
-                content.decode()
-            return content
+            with suppress(pa.ArrowInvalid):  # checks the bytes without making a string of them
+                bounds = pa.py_buffer(np.array([0, len(content)], np.int64))
+                pa.Array.from_buffers(pa.large_string(), 1, [None, bounds, pa.py_buffer(content)]).validate(full=True)
+                return content
         return content.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
         raise InputError(f"'{encoding}' is no known encoding. Usual ones are {', '.join(ENCODINGS)}.") from None
