@@ -3,15 +3,18 @@
 import streamlit as st
 
 from gmm_core.analysis.overview import column_summaries, column_uses
+from gmm_core.data.export import rows_csv
 from gmm_core.data.recipe import Recipe, learn_recipe
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from pages.ui.columns import feature_controls, roles_table
 from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker
 from pages.ui.navigation import link, open_page
-from pages.ui.state import current_choices, current_table, require_table, take_in
+from pages.ui.segmentation import finished_segmentation, require_segmentation
+from pages.ui.state import current_choices, current_table, require_table, take_in, widget_key
 from pages.ui.text import answer, bullets, safe
 from pages.ui.visit import memo
+from pages.ui.widgets import download
 
 PREVIEW_CELLS = 10_000
 
@@ -19,7 +22,7 @@ open_page("data")
 take_in()
 refusal()
 if current_table() is None:
-    answer("Find the groups in a table, and the rows that fit none of them.")
+    answer("Find the segments in a table, and the rows that fit none of them.")
     st.markdown("Load the file as it is. Its format, and what each column is for, are worked out and shown to you.")
     loader()
     st.stop()
@@ -38,9 +41,9 @@ learned = memo("recipe", choices, recipe_or_cause)
 recipe = None if isinstance(learned, str) else learned
 size = f"{table.name} has {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
 if recipe:
-    answer(f"{size}. The groups will be based on {counted(len(recipe.features), 'column')}.")
+    answer(f"{size}. The segments will be based on {counted(len(recipe.features), 'column')}.")
     with st.container(horizontal=True):
-        link("choose_k", "Next: find the groups")
+        link("choose_k", "Next: find the segments")
         link("anomalies", "Or find unusual rows")
 else:
     answer(f"{size}, but cannot be fitted yet.")
@@ -72,3 +75,16 @@ roles_table(memo("summaries", None, lambda: column_summaries(table)), column_use
 st.subheader("First rows", anchor=False)
 preview = memo("preview", None, lambda: table.frame(slice(min(100, PREVIEW_CELLS // len(table.columns)))))
 st.dataframe(preview.set_axis(preview.index + 1), height=250, placeholder="")
+
+if gaps := sum(table[measure.name].missing for measure in recipe.measures) if recipe else 0:
+    st.subheader("Gaps", anchor=False)
+    st.markdown(
+        f"The fitted measures have {counted(gaps, 'empty cell')}. Their rows take part all the same. You can download "
+        "the table with each gap filled by the value that the segments expect, given the rest of its row."
+    )
+    if finished_segmentation() or st.toggle("Fit the segments and fill the gaps", key=widget_key("fill")):
+        fitted = require_segmentation()
+        model = fitted.model
+        download(
+            "Download with the gaps filled", "filled.csv", fitted.key, lambda: rows_csv(table, {}, model.filled(table))
+        )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmm_core.data.cells import spread_rows
 from gmm_core.data.recipe import Measure, Recipe, Rows
 from gmm_core.data.table import Table
 from gmm_core.engine.chunks import Data
@@ -70,10 +71,8 @@ def row_map(
 
 def sample_rows(n_rows: int, keep: np.ndarray | None = None, size: int = MAX_POINTS) -> np.ndarray:
     """Sorted indices of `size` rows, the same on every call, and of the first rows in `keep`."""
-    if n_rows <= size:
-        return np.arange(n_rows)
-    drawn = np.random.default_rng(0).choice(n_rows, size, replace=False)
-    return np.sort(drawn) if keep is None else np.union1d(drawn, np.asarray(keep[:MAX_KEPT], dtype=int))
+    drawn = spread_rows(n_rows, size)
+    return drawn if keep is None else np.union1d(drawn, np.asarray(keep[:MAX_KEPT], dtype=int))
 
 
 def ellipse(mean: np.ndarray, covariance: np.ndarray, dof: float | None = None, points: int = 73) -> np.ndarray:
@@ -129,8 +128,7 @@ def _projected(rows: Rows, recipe: Recipe, mixture: Mixture | None) -> tuple[Axi
         basis = _principal(values.astype(float))
         # Rows with the same answers would hide one another.
         points, outlines = values @ basis + np.random.default_rng(0).normal(0, 0.04, (len(values), 2)), ()
-    points[~rows.usable] = np.nan
-    x, y = (Axis(_blend_title(names, basis[:, side]), points[:, side]) for side in range(2))
+    x, y = (Axis(_blend_title(names, values, side), np.where(rows.usable, side, np.nan)) for side in points.T)
     return x, y, outlines
 
 
@@ -164,6 +162,9 @@ def _leading(matrix: np.ndarray) -> np.ndarray:
     return directions * np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
 
 
-def _blend_title(names: list[str], weights: np.ndarray) -> str:
-    heaviest = dict.fromkeys(names[index] for index in np.argsort(-np.abs(weights)) if weights[index] != 0)
-    return "Mostly " + " and ".join(list(heaviest)[:2])
+def _blend_title(names: list[str], values: np.ndarray, position: np.ndarray) -> str:
+    """Name a direction after the columns that go with it most closely."""
+    centred = values - values.mean(axis=0)
+    closeness = np.abs((position - position.mean()) @ centred) / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
+    closest = dict.fromkeys(names[j] for j in np.argsort(-closeness) if closeness[j] >= 0.6 * closeness.max())
+    return "Mostly " + " and ".join(list(closest)[:2])

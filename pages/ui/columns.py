@@ -41,7 +41,7 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
         on_change=change,
     )
     st.caption(
-        "Double-click a role to change it. Measures make the groups; categories describe them, unless you add them."
+        "Double-click a role to change it. Measures make the segments; categories describe them, unless you add them."
     )
 
 
@@ -63,7 +63,7 @@ def feature_controls(table: Table, recipe: Recipe | None) -> None:
     if st.session_state.get(key) != [] or choices.columns:
         st.session_state[key] = [name for name in features if name in offered]
     st.multiselect(
-        "Columns that make the groups",
+        "Columns that make the segments",
         offered,
         key=key,
         placeholder="Automatic: all the measures",
@@ -107,7 +107,7 @@ def _log_choice(recipe: Recipe) -> None:
         [measure.name for measure in recipe.measures],
         key=key,
         placeholder="None",
-        help="A log keeps a few large amounts from making groups of their own. Results stay in the file's units.",
+        help="A log keeps a few large amounts from making segments of their own. Results stay in the file's units.",
         on_change=change,
     )
 

@@ -92,4 +92,6 @@ def _watch(name: str, label: str, so_far: Callable[[Any], None] | None) -> None:
 
 def _stopped(name: str, box: Callable[[str], Any], message: str) -> None:
     box(safe(message))
-    st.button("Start again", key=f"restart {name}", on_click=lambda: visit().jobs.pop(name, None))
+    if st.button("Start again", key=f"restart {name}"):
+        del visit().jobs[name]
+        st.rerun()

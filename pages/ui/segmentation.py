@@ -29,6 +29,10 @@ class Segmentation:
     model: SegmentModel
     assignment: Assignment
 
+    @property
+    def search_key(self) -> Hashable:
+        return (self.table.digest, self.choices, self.search.settings)
+
 
 def current_settings() -> Settings:
     return st.session_state.get("settings", Settings())
@@ -56,7 +60,7 @@ def require_segmentation(
         "search",
         search_key,
         lambda job: search_segments(table, choices, settings, job, job.show),
-        "Looking for groups",
+        "Looking for segments",
         so_far,
     )
     chosen_for, candidate = st.session_state.get("candidate", (None, None))

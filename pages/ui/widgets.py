@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from pathlib import PurePath
 from typing import Any
 
@@ -16,7 +16,9 @@ MIME = {".csv": "text/csv", ".json": "application/json", ".html": "text/html"}
 
 def chart(drawing: Any, note: str = "") -> None:
     """Draw an Altair chart at full width, over a caption of our own words."""
-    st.altair_chart(drawing, width="stretch")
+    compact = drawing.configure_axis(titlePadding=8, labelPadding=6).configure_legend(offset=10, padding=0)
+    compact.padding = {"left": 2, "right": 8, "top": 6, "bottom": 2}
+    st.altair_chart(compact, width="stretch")
     if note:
         st.caption(note)
 
@@ -53,3 +55,18 @@ def choose_axes(recipe: Recipe) -> tuple[str, ...]:
         across = st.selectbox("Across", names, key=f"{key} x", persist_state="session")
         up = st.selectbox("Up", names, index=1, key=f"{key} y", persist_state="session")
     return (across,) if across == up else (across, up)
+
+
+def choose_view(name: str, views: Mapping[str, Callable[[], None]]) -> None:
+    """A row of buttons, and under it the chosen view. Unlike a tab, the choice survives a change of page."""
+    first = next(iter(views))
+    view = st.segmented_control(
+        "View",
+        list(views),
+        default=first,
+        required=True,
+        key=f"view {name}",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    views[view or first]()

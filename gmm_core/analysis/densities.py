@@ -1,0 +1,83 @@
+"""A mixture's curves along one column, on the scale of that column's histogram."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmm_core.analysis.projection import sample_rows
+from gmm_core.data.table import Table
+from gmm_core.data.wording import counted
+from gmm_core.engine.mixture import Mixture
+from gmm_core.model import SegmentModel
+
+
+@dataclass(frozen=True)
+class Densities:
+    """A histogram, and each component's expected rows a bin (points, K) at the points of `grid`."""
+
+    edges: np.ndarray
+    counts: np.ndarray
+    grid: np.ndarray
+    components: np.ndarray
+    note: str = ""
+
+
+def densities(values: np.ndarray, mixture: Mixture, span: tuple[float, float] | None = None) -> Densities:
+    """The curves of a one-column mixture that was fitted to `values` as they are."""
+    counts, edges = np.histogram(values, bins=40, range=span)
+    means, spreads = mixture.means[:, 0], np.sqrt(mixture.variances[:, 0])
+    # Points around each mean keep a very narrow component from falling between those of the grid.
+    peaks = (means[:, None] + spreads[:, None] * np.linspace(-5, 5, 21)).ravel()
+    grid = np.union1d(np.linspace(edges[0], edges[-1], 160), np.clip(peaks, edges[0], edges[-1]))
+    return Densities(edges, counts, grid, len(values) * (edges[1] - edges[0]) * weighted_pdfs(mixture, grid))
+
+
+def true_curve(curves: Densities, truth: Mixture) -> np.ndarray:
+    """The density of `truth` on the grid and the scale of `curves`."""
+    return curves.counts.sum() * (curves.edges[1] - curves.edges[0]) * weighted_pdfs(truth, curves.grid).sum(axis=1)
+
+
+def column_densities(table: Table, model: SegmentModel, name: str) -> Densities:
+    """The model's curves along one of its measures, in the file's units."""
+    index = [measure.name for measure in model.recipe.measures].index(name)
+    measure, known = model.recipe.measures[index], np.flatnonzero(~table[name].absent)
+    rows = known[sample_rows(len(known), size=50_000)]
+    prepared = model.recipe.apply(table.take(rows))
+    seen = np.isfinite(prepared.values[:, index])
+    values = measure.backward(prepared.values[seen, index])
+    weights = None if prepared.weights is None else prepared.weights[seen]
+    counts, edges = np.histogram(values, _edges(values, measure.step), weights=weights)
+    counts = counts * len(known) / len(rows)
+    borders = np.linspace(max(edges[0], values.min()), edges[-1], 241)
+    grid = (borders[:-1] + borders[1:]) / 2
+    stretch = np.abs(np.diff(measure.forward(borders))) / np.diff(borders)
+    heights = weighted_pdfs(model.mixture, measure.forward(grid), index) * stretch[:, None]
+    total = (seen.sum() if weights is None else weights.sum()) * len(known) / len(rows)
+    notes = [f"Estimated from a sample of {len(rows):,} rows."] * (len(rows) < len(known))
+    if hidden := int(len(rows) - ((values >= edges[0]) & (values <= edges[-1])).sum()):
+        notes.append(f"Not drawn: {counted(hidden, 'row')} with a value that lies apart from the rest.")
+    return Densities(edges, counts, grid, total * (edges[1] - edges[0]) * heights, " ".join(notes))
+
+
+def weighted_pdfs(mixture: Mixture, points: np.ndarray, column: int = 0) -> np.ndarray:
+    """Each component's share times its density along one column: (points, K)."""
+    from scipy.stats import norm, t
+
+    centre, spread = mixture.means[:, column], np.sqrt(mixture.variances[:, column])
+    at = points[:, None]
+    return mixture.weights * (
+        norm.pdf(at, centre, spread) if mixture.dof is None else t.pdf(at, mixture.dof, centre, spread)
+    )
+
+
+def _edges(values: np.ndarray, step: float) -> np.ndarray:
+    """About 40 bins that leave far-out values aside, each a whole number of rounding steps so that none is favoured."""
+    low, high = np.quantile(values, [0.01, 0.99])
+    if high == low:
+        low, high = values.min(), values.max()
+    near = values[(values >= low - (high - low) / 2) & (values <= high + (high - low) / 2)]
+    width = (near.max() - near.min()) / 40 or 1.0
+    if step > 0:
+        width = step * max(round(width / step), 1)
+    first = near.min() - step / 2
+    return first + width * np.arange(int((near.max() - first) / width) + 2)

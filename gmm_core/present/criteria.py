@@ -1,0 +1,64 @@
+"""The curves of a criterion against the number of groups."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import pandas as pd
+
+from gmm_core.engine.structures import STRUCTURES
+from gmm_core.present.theme import ACCENT, MUTED, colour, legend
+
+CRITERIA = {"bic": "BIC", "icl": "ICL", "aic": "AIC", "cv_log_likelihood": "Cross-validated log-likelihood"}
+_BEST, _OTHERS = "Best shape at each K", "Each shape"
+
+
+def criterion_chart(
+    candidates: pd.DataFrame,
+    criterion: str = "bic",
+    marks: Mapping[str, tuple[int, str]] | None = None,
+    height: int = 380,
+) -> alt.LayerChart:
+    """A faint line for each structure and a bold one for the best. `marks` labels (K, structure) pairs."""
+    sound = candidates[(candidates["status"] == "ok") & candidates[criterion].notna()]
+    frame = pd.DataFrame(
+        {
+            "k": sound["n_components"],
+            "code": sound["covariance_type"],
+            "shape": sound["covariance_type"].map(STRUCTURES),
+            "value": sound[criterion],
+        }
+    )
+    higher = criterion == "cv_log_likelihood"
+    best = frame.sort_values("value", ascending=not higher, kind="stable").drop_duplicates("k")
+    labels = pd.DataFrame([(label, *pair) for label, pair in (marks or {}).items()], columns=["label", "k", "code"])
+    marked = frame.merge(labels).groupby(list(frame.columns), as_index=False).agg({"label": " · ".join})
+
+    # The worst shapes would flatten the curve that matters, so they run off the chart.
+    framed = pd.concat([best["value"], marked["value"]]) if len(marked) else best["value"]
+    low, high = (float(framed.min()), float(framed.max())) if len(framed) else (0.0, 1.0)
+    room = 0.14 * (high - low) or 10.0
+    ks = sorted(candidates["n_components"].unique().tolist())
+    x = alt.X("k:O", title="Number of segments (K)", scale=alt.Scale(domain=ks), axis=alt.Axis(labelAngle=0))
+    y = alt.Y(
+        "value:Q",
+        title=f"{CRITERIA[criterion]} ({'higher' if higher else 'lower'} is better)",
+        scale=alt.Scale(domain=[low - room, high + room], nice=False, zero=False),
+        axis=alt.Axis(tickCount=5),
+    )
+    tooltip = [
+        alt.Tooltip("k:O", title="K"),
+        alt.Tooltip("shape:N", title="Shape"),
+        alt.Tooltip("value:Q", title=CRITERIA[criterion], format=",.1f"),
+    ]
+    paint = alt.Color("line:N", scale=alt.Scale(domain=[_BEST, _OTHERS], range=[ACCENT, MUTED]), legend=legend())
+    others, bold = alt.Chart(frame.assign(line=_OTHERS)), alt.Chart(best.assign(line=_BEST))
+    layers = [
+        others.mark_line(strokeWidth=1, opacity=0.4, clip=True).encode(x, y, paint, detail="code:N"),
+        others.mark_circle(size=18, opacity=0.4, clip=True).encode(x, y, paint, tooltip=tooltip),
+        bold.mark_line(strokeWidth=2.5, point=True).encode(x, y, paint, tooltip=tooltip),
+    ]
+    if len(marked):
+        rings = alt.Chart(marked).encode(x, y, tooltip=tooltip)
+        layers.append(rings.mark_point(size=240, strokeWidth=2.5, color=colour(5), opacity=1))
+        layers.append(rings.mark_text(dy=20, fontSize=12, fontWeight="bold", color=colour(5)).encode(text="label:N"))
+    return alt.LayerChart(layer=layers, height=height)

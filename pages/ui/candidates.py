@@ -1,0 +1,151 @@
+"""The search's settings, and the ways to pick among its candidates."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from gmm_core.analysis.segmentation import Candidate, Search
+from gmm_core.data.wording import counted
+from gmm_core.engine.structures import STRUCTURES
+from gmm_core.present.criteria import criterion_chart
+from pages.ui.jobs import background
+from pages.ui.segmentation import Segmentation, choose, current_settings
+from pages.ui.text import safe
+from pages.ui.widgets import chart
+
+MOST_GROUPS = 30
+FAMILIES = {
+    "gaussian": "Gaussian: bell-shaped segments",
+    "student": "Student-t: segments with heavy tails",
+    "bayesian": "Bayesian: empties the segments it does not need",
+}
+CRITERIA = {
+    "BIC": ("bic", "BIC rewards a close fit and charges for each parameter. It finds the best density."),
+    "ICL": ("icl", "ICL is BIC plus a charge for overlap, so it favours segments that are distinct."),
+    "AIC": ("aic", "AIC charges less for a parameter than BIC does, and tends to pick more segments."),
+    "Cross-validation": ("cv_log_likelihood", "How well each model predicts rows that it was not fitted on."),
+}
+
+
+def settings_form() -> None:
+    """The range of K, the family, the structures and the seed."""
+    settings = current_settings()
+    with st.form(f"settings {hash(settings)}", border=False):
+        left, middle, right = st.columns([2, 2, 1])
+        low, high = left.slider("Numbers of segments to try", 1, MOST_GROUPS, (min(settings.k), max(settings.k)))
+        index = list(FAMILIES).index(settings.family)
+        family = middle.selectbox("Kind of mixture", list(FAMILIES), index, format_func=FAMILIES.__getitem__)
+        seed = right.number_input("Seed", 0, 2**31, settings.seed)
+        some = settings.structures if len(settings.structures) < len(STRUCTURES) else ()
+        shapes = st.multiselect("Shapes to try", list(STRUCTURES), some, format_func=_shape, placeholder="All of them")
+        if st.form_submit_button("Search again"):
+            structures = tuple(code for code in STRUCTURES if code in shapes or not shapes)
+            ks = tuple(range(low, high + 1))
+            st.session_state["settings"] = replace(settings, k=ks, structures=structures, family=family, seed=seed)
+            st.rerun()
+
+
+def widen_button() -> None:
+    settings = current_settings()
+    wider = replace(settings, k=tuple(range(min(settings.k), min(max(settings.k) + 6, MOST_GROUPS) + 1)))
+    if wider != settings:
+        st.button(f"Try up to {max(wider.k)} segments", on_click=lambda: st.session_state.update(settings=wider))
+
+
+def option_cards(segmentation: Segmentation) -> None:
+    """The recommendation and its alternatives, and a choice of any sound candidate."""
+    search, current = segmentation.search, segmentation.candidate
+    options = {search.recommended: "Recommended."}
+    for candidate, why in search.alternatives:
+        options.setdefault(candidate, why)
+    options.setdefault(search.lowest_bic, "The lowest BIC: the closest description of the data's density.")
+    options.setdefault(current, "Your own choice.")
+    for column, (candidate, why) in zip(st.columns(max(len(options), 3)), options.items(), strict=False):
+        with column.container(border=True, height="stretch", vertical_alignment="distribute"):
+            with st.container(gap=None):
+                st.markdown(f"**{counted(candidate.k, 'segment')}**")
+                st.caption(STRUCTURES[candidate.structure].capitalize())
+                st.markdown(safe(why))
+            used = candidate == current
+            st.button(
+                "✓ In use" if used else "Use this",
+                f"use {candidate}",
+                disabled=used,
+                on_click=choose,
+                args=(candidate,),
+            )
+    _override(search, current)
+
+
+def _override(search: Search, current: Candidate) -> None:
+    sound = search.table[search.table["status"] == "ok"]
+    st.session_state.update({"chosen k": current.k, "chosen shape": current.structure})
+    left, right, _ = st.columns(3)
+    left.selectbox(
+        "Or choose the number of segments",
+        sound["n_components"].unique().tolist(),
+        key="chosen k",
+        on_change=lambda: choose(search.best_with(st.session_state["chosen k"])),
+    )
+    right.selectbox(
+        "Shape of the segments",
+        sound.loc[sound["n_components"] == current.k, "covariance_type"].tolist(),
+        format_func=_shape,
+        key="chosen shape",
+        help="Whether segments may differ in size and shape, and tilt, which lets their columns go together.",
+        on_change=lambda: choose(Candidate(current.k, st.session_state["chosen shape"])),
+    )
+
+
+def evidence(segmentation: Segmentation) -> None:
+    """The criteria as curves and as a table. Cross-validation is run only when it is asked for."""
+    search, frame = segmentation.search, segmentation.search.table
+    name = st.segmented_control("Criterion", list(CRITERIA), default="BIC", required=True, key="criterion")
+    criterion, meaning = CRITERIA[name or "BIC"]
+    if criterion not in frame:
+        scores = background("cross-validation", segmentation.search_key, search.cross_validated, "Cross-validating")
+        frame = frame if scores is None else frame.merge(scores, how="left")
+    marks = {"Recommended": search.recommended, "Lowest BIC": search.lowest_bic}
+    if segmentation.candidate != search.recommended:
+        marks["In use"] = segmentation.candidate
+    if criterion in frame:
+        chart(criterion_chart(frame, criterion, marks), f"{meaning} Rejected fits are left out.")
+        _table(frame.sort_values(criterion, ascending=criterion != "cv_log_likelihood", kind="stable"), marks)
+
+
+def _table(frame: pd.DataFrame, marks: dict[str, Candidate]) -> None:
+    pairs = list(zip(frame["n_components"], frame["covariance_type"], strict=True))
+    figures = {
+        "bic": "BIC",
+        "icl": "ICL",
+        "aic": "AIC",
+        "cv_log_likelihood": "Cross-validated",
+        "log_likelihood": "Log-likelihood",
+    }
+    shown = pd.DataFrame(
+        {
+            "Pick": [", ".join(label for label, marked in marks.items() if marked == pair) for pair in pairs],
+            "K": frame["n_components"],
+            "Shape": frame["covariance_type"].map(_shape),
+            **{title: frame[name] for name, title in figures.items() if name in frame},
+            "Parameters": frame["n_parameters"],
+            "Status": frame["status"],
+            "Remark": frame["reason"],
+        }
+    )
+    rejected = shown["Status"] != "ok"
+    shown = pd.concat([shown[shown["Pick"] != ""], shown[(shown["Pick"] == "") & ~rejected], shown[rejected]])
+    formats = {title: st.column_config.NumberColumn(format="%,.1f") for title in figures.values()}
+    formats["Pick"] = st.column_config.TextColumn(width=20 + 6 * int(shown["Pick"].str.len().max()))
+    formats["Remark"] = st.column_config.TextColumn(width=20 + 6 * max(int(shown["Remark"].str.len().max()), 8))
+    st.dataframe(shown, hide_index=True, column_config=formats, height=min(35 * len(shown) + 38, 318), placeholder="")
+    st.caption(
+        f"{counted(len(shown), 'candidate')}, of which {rejected.sum():,} rejected or not tried; those come last. "
+        "Figures are in the file's units. A fit that could not win was stopped early, and may look a "
+        "little worse than it is."
+    )
+
+
+def _shape(code: str) -> str:
+    return f"{STRUCTURES[code].capitalize()} ({code})"
