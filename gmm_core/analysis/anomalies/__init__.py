@@ -1,0 +1,1 @@
+"""Unlikely rows: their scores, p-values, thresholds and reasons."""

@@ -1,0 +1,90 @@
+"""From a score to a p-value: the share of ordinary rows that score at least as high."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+KNOTS = 1000
+FEWEST_BEYOND = 2  # ordinary rows past a threshold, for its rate to be more than a guess
+SMALLEST_P = 1e-300
+MOST_WILD = 0.15
+LEAST_SCALE = 1.0
+CAUTION = 1.0
+WILD_DISCOVERY_RATE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Quantiles of the held-out scores of `rows` ordinary rows, with an exponential tail beyond the last."""
+
+    scores: np.ndarray  # rising
+    p_values: np.ndarray  # falling
+    tail_scale: float
+    rows: int
+
+    def p_value(self, scores: np.ndarray) -> np.ndarray:
+        """The p-value of each score. NaN stays NaN."""
+        within = np.interp(scores, self.scores, np.log(self.p_values), left=0.0)
+        beyond = np.maximum(scores - self.scores[-1], 0) / self.tail_scale
+        return np.exp(np.maximum(within - beyond, np.log(SMALLEST_P)))
+
+    def threshold(self, rate: float) -> float:
+        """The score whose p-value is `rate`."""
+        within = np.interp(-np.log(rate), -np.log(self.p_values), self.scores)
+        return float(within + self.tail_scale * max(np.log(self.p_values[-1] / rate), 0))
+
+    def doubt(self, rate: float) -> str | None:
+        """A warning if there are too few rows to support a false-alarm rate."""
+        expected = rate * (self.rows + 1)
+        if expected >= FEWEST_BEYOND:
+            return None
+        basis = "an extrapolation" if expected < 1 else "only rough"
+        return (
+            f"{self.rows:,} ordinary rows are too few to support a false-alarm rate of {rate * 100:.2g}%, so the "
+            f"threshold is {basis}. They support {FEWEST_BEYOND / (self.rows + 1) * 100:.2g}% or more."
+        )
+
+    def check(self) -> None:
+        """Raise ValueError unless the fields make a falling curve of probabilities."""
+        scores, p = self.scores, self.p_values
+        if scores.ndim != 1 or scores.shape != p.shape or not len(p) or self.tail_scale <= 0 or self.rows < 1:
+            raise ValueError("the calibration table is incomplete")
+        if (np.diff(scores) <= 0).any() or (np.diff(p) > 0).any() or p[0] > 1 or p[-1] <= 0:
+            raise ValueError("the calibration table is out of order")
+
+
+def calibrate(scores: np.ndarray, weights: np.ndarray | None, known_good: bool) -> Calibration:
+    """Tabulate held-out scores (n,). Unless the rows are known to be good, those far beyond the rest are left out.
+
+    The i-th highest of n scores gets the p-value i / (n + 1), the chance that a new ordinary row exceeds it.
+    """
+    if weights is None:
+        falling, weights = np.sort(scores)[::-1], np.ones(len(scores))
+    else:
+        order = np.argsort(-scores)
+        falling, weights = scores[order], weights[order]
+    wild = 0 if known_good else count_wild(falling)
+    falling, weights = falling[wild:], weights[wild:]
+    n = len(falling)
+    shares = np.cumsum(weights) / weights.sum() * n / (n + 1)
+    last_of_ties = np.flatnonzero(np.r_[np.diff(falling) < 0, True])
+    picks = np.unique(np.geomspace(1, len(last_of_ties), KNOTS).round().astype(int)) - 1
+    knots = last_of_ties[picks if len(last_of_ties) > KNOTS else slice(None)][::-1]
+    top = min(max(int(np.sqrt(n)), 10), n - 1)
+    excess = float(falling[:top].mean() - falling[top]) if top else 0.0
+    return Calibration(falling[knots], shares[knots], max(excess, LEAST_SCALE), n)
+
+
+def count_wild(falling: np.ndarray) -> int:
+    """How many of the highest scores are far too many to be the tail of the rest.
+
+    The tail is extrapolated from the bulk, as an exponential, and the highest scores are tested against it at a
+    false-discovery rate.
+    """
+    n = len(falling)
+    start, middle = falling[int(MOST_WILD * n)], falling[n // 2]
+    scale = max((start - middle) / np.log(0.5 / MOST_WILD), LEAST_SCALE) * CAUTION
+    top = falling[: int(MOST_WILD * n)]
+    expected = MOST_WILD * n * np.exp((start - top) / scale)
+    wild = np.flatnonzero(expected <= WILD_DISCOVERY_RATE * np.arange(1, len(top) + 1))
+    return int(wild[-1] + 1) if len(wild) else 0

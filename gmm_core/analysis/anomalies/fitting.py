@@ -1,0 +1,160 @@
+"""Fitting the detector to rows, and scoring each of them with the mixtures that did not see it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gmm_core.analysis.anomalies import members
+from gmm_core.analysis.anomalies.calibration import Calibration, calibrate, count_wild
+from gmm_core.analysis.anomalies.cells import GROUPS, Cells
+from gmm_core.analysis.anomalies.ensemble import Ensemble, Member
+from gmm_core.analysis.anomalies.gaps import (
+    PATTERNS,
+    ROWS_A_PATTERN,
+    GapCorrection,
+    fit_offsets,
+    fit_stretch,
+    gap_terms,
+    trial_blanks,
+)
+from gmm_core.analysis.anomalies.members import Design, fit_mixture
+from gmm_core.analysis.anomalies.scales import Scale, by_distance, by_rank, learn_scale
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.threads import each
+from gmm_core.errors import InputError
+from gmm_core.progress import Progress, part_of, silent
+
+FEWEST_ROWS = 10
+SAMPLE_ROWS = (2048, 16_384)  # that one mixture is fitted on: a fiftieth of the rows, within these bounds
+LONGEST_RUN = 0.1
+DISTINCT = 0.4
+SMALL_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A detector, and the groups (n,) and held-out scores (n,) of the rows that it was given."""
+
+    ensemble: Ensemble
+    calibration: Calibration
+    groups: np.ndarray
+    scores: np.ndarray
+
+
+def fit_detector(
+    cells: Cells,
+    levels: tuple[int, ...] = (),
+    weights: np.ndarray | None = None,
+    known_good: bool = False,
+    seed: int | None = 0,
+    progress: Progress = silent,
+) -> Fitted:
+    """Fit on the rows that have a cell and a weight above zero, and score them all."""
+    rng = np.random.default_rng(seed)
+    fitting = cells.usable & (weights is None or weights > 0)
+    n = int(np.count_nonzero(fitting))
+    if n < FEWEST_ROWS:
+        raise InputError(f"Finding anomalies takes at least {FEWEST_ROWS} rows to learn from, but there are {n}.")
+    weights = None if weights is None else weights / weights[fitting].mean()
+
+    progress(0.0, "dealing the rows into folds")
+    order, twins = _sorted_rows(cells, rng)
+    order = order[fitting[order]]
+    cells = replace(cells, groups=_deal(twins, order, rng))
+    size = int(np.clip(n // 50, *SAMPLE_ROWS))
+    pool = order[rng.choice(n, min(4 * size, n), replace=False)]
+    ensemble = _fit_ensemble(
+        cells.take(pool),
+        levels,
+        None if weights is None else weights[pool],
+        size,
+        known_good,
+        rng,
+        part_of(progress, 0.1, 0.5),
+    )
+
+    progress(0.5, "scoring every row")
+    scores = ensemble.score(cells)
+    if twins.max() + 1 < len(cells):  # identical rows are flagged together
+        scores = (np.bincount(twins, scores) / np.bincount(twins))[twins]
+    progress(0.95, "calibrating")
+    calibration = calibrate(scores[fitting], None if weights is None else weights[fitting], known_good)
+    return Fitted(ensemble, calibration, cells.groups, scores)
+
+
+def _sorted_rows(cells: Cells, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in an order that owes nothing to the file's or to units, and a number (n,) that identical rows share."""
+    key = np.zeros(len(cells))
+    for column in (*cells.values.T, *cells.codes.T):
+        low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+        if low < high or np.isnan(column).any():
+            key += np.fmax((column - low) * (rng.uniform(1, 2) / (high - low or 1)), -rng.uniform(1, 2))
+    order = np.argsort(key)
+    twins = np.empty(len(key), int)
+    twins[order] = np.cumsum(np.r_[False, np.diff(key[order]) > 0])
+    return order, twins
+
+
+def _deal(twins: np.ndarray, order: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each row's group (n,). The rows in `order` are spread evenly."""
+    runs = np.bincount(twins[order])
+    # Where most rows differ, a run of duplicates stays together, so that it cannot vouch for itself. Where most rows
+    # repeat, as answers to a few questions do, how often they repeat is the evidence.
+    together = (runs < LONGEST_RUN * len(order)) & (np.count_nonzero(runs) > DISTINCT * len(order))
+    hands = np.cumsum(np.r_[False, (np.diff(twins[order]) > 0) | ~together[twins[order[1:]]]])
+    groups = (twins % GROUPS).astype(np.int8)
+    groups[order] = (rng.permutation(hands[-1] + 1) % GROUPS)[hands]
+    return groups
+
+
+def _fit_ensemble(
+    pool: Cells,
+    levels: tuple[int, ...],
+    weights: np.ndarray | None,
+    size: int,
+    known_good: bool,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Ensemble:
+    """Fit every member on at most `size` of the rows in `pool`, which are in random order."""
+    scales: tuple[Scale, ...] = tuple(learn_scale(column) for column in pool.values.T)
+    distances = by_distance(scales, pool.values)
+    views = (distances, by_rank(scales, distances))
+    designs = members.KNOWN_GOOD if known_good else members.MAY_HOLD_ANOMALIES
+    n_folds = SMALL_FOLDS if len(pool) < 2 * size else 2
+    done: list[Design] = []
+
+    def sample(rows: np.ndarray, ranks: bool) -> Data:
+        return Data(views[ranks][rows], pool.codes[rows], levels, None if weights is None else weights[rows])
+
+    def fit_member(task: tuple[Design, np.random.Generator]) -> Member:
+        design, own = task
+        progress(len(done) / len(designs), "fitting the mixtures")
+        folds = own.permutation(GROUPS) % n_folds
+        outside = (own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds))
+        mixtures = tuple(fit_mixture(sample(rows, design.by_rank), design, own) for rows in outside)
+        done.append(design)
+        return Member(mixtures, tuple(folds.tolist()), design.by_rank, design.weight, not (known_good or design.trim))
+
+    tasks = list(zip(designs, rng.spawn(len(designs)), strict=True))
+    fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first
+    outline = fit_mixture(sample(np.arange(min(size, len(pool))), False), Design(1, 0, 30, 0.003, 0.1), rng)
+    ensemble = Ensemble(scales, fitted, GapCorrection(outline, np.empty(0), 0.0))
+    return _levelled(ensemble, pool.take(np.arange(PATTERNS * ROWS_A_PATTERN) % len(pool)), known_good, rng)
+
+
+def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random.Generator) -> Ensemble:
+    """The ensemble with each member's typical score and the correction for gaps, both measured on held-out rows."""
+    n, outline = len(trial), ensemble.gaps.outline
+    blanks = trial_blanks(trial.missing, rng)
+    both = trial.take(np.tile(np.arange(n), 2)).without(np.vstack([np.zeros_like(blanks), blanks]))
+    raw, terms = ensemble.excess(both), gap_terms(outline, both.missing)
+    offsets = fit_offsets(terms[n:] - terms[:n], raw[:n] - raw[n:])
+    raw += terms @ offsets
+    typical = np.median(raw[:n], axis=0)
+    scores = ensemble.combined(raw - typical).reshape(2, n)
+    ordinary = np.argsort(-scores[0])[0 if known_good else count_wild(np.sort(scores[0])[::-1]) :]
+    ratios = (blanks.shape[1] / (~both.missing).sum(1)).reshape(2, n)
+    gaps = GapCorrection(outline, offsets, fit_stretch(scores[:, ordinary], ratios[:, ordinary]))
+    levelled = (replace(member, typical=float(t)) for member, t in zip(ensemble.members, typical, strict=True))
+    return Ensemble(ensemble.scales, tuple(levelled), gaps)

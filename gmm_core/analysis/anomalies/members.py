@@ -1,0 +1,106 @@
+"""Which mixtures the detector uses, and how each is fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.em import run_em
+from gmm_core.engine.guard import Guard
+from gmm_core.engine.kmeans import indicators
+from gmm_core.engine.mixture import Mixture
+
+ROUNDS, STEPS_A_ROUND = 3, 2
+ROWS_A_COMPONENT = 8
+MOST_NUMBERS = 100_000  # in one mixture's covariances, which bounds the time and the saved model
+WIDEST_FULL = 150  # with more measures, components have variances alone
+POOLING = 0.3  # rows, for each measure, of the average covariance that every component is given
+SHORTAGE = 0.0
+
+
+@dataclass(frozen=True)
+class Design:
+    """How to make one member."""
+
+    k: int
+    weight: float
+    dof: float  # of the Student-t tails that rows are scored with
+    ridge: float  # added to each variance, in units of the column's
+    trim: float = 0.0  # the share of the rows, the least likely, that the fit ignores
+    by_rank: bool = False
+
+
+# Coarse mixtures of the likelier half of the rows cannot be drawn to anomalies, however many and alike they are.
+# Detailed mixtures of all the rows see the broken relations that coarse ones blur.
+MAY_HOLD_ANOMALIES = (
+    *(Design(k, 1 / 12, dof=4, ridge=0.01, trim=0.5) for k in (1, 2, 3, 4)),
+    *(Design(k, 1 / 12, dof=4, ridge=0.01, trim=0.5, by_rank=True) for k in (1, 2, 3, 4)),
+    *(Design(k, 1 / 9, dof=16, ridge=0.003) for k in (4, 8, 16)),
+)
+KNOWN_GOOD = (
+    Design(24, 1 / 4, dof=8, ridge=0.003, by_rank=True),
+    Design(24, 1 / 4, dof=8, ridge=0.003),
+    Design(64, 1 / 2, dof=8, ridge=0.003),
+)
+
+
+def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture:
+    """A few EM steps from random rows, with trimming by concentration steps (Neykov et al. 2007).
+
+    The fit stops well short of the optimum on purpose: what it would gain last is a component for each odd corner.
+    """
+    full = data.d <= WIDEST_FULL
+    affordable = MOST_NUMBERS // max(data.d**2 if full else data.d, 1)
+    k = max(min(design.k, data.n // ROWS_A_COMPONENT, affordable), 1)
+    guard = Guard(ridge=design.ridge + SHORTAGE * data.d / data.n)
+    flags = indicators(data)
+    counts = np.nansum(flags, axis=0) + 0.5
+    frequencies = _within_categories(counts[None], data.levels)[0]
+    kept = data
+    if design.trim:
+        kept = _likeliest(data, _start(np.zeros((1, data.d)), frequencies[None], 1.0, data.levels, False), design.trim)
+    seeds = rng.choice(np.flatnonzero(kept.weights), k, replace=False)
+    chances = (np.where(np.isnan(flags[seeds]), frequencies, flags[seeds]) + frequencies) / 2
+    mixture = _start(np.nan_to_num(data.values[seeds]), chances, 0.1, data.levels, full)
+    for done in range(ROUNDS):
+        if done and design.trim:
+            kept = _likeliest(data, mixture, design.trim)
+        mixture = run_em(kept, mixture, guard, max_iter=STEPS_A_ROUND, tol=0).mixture
+    return _for_scoring(mixture, int(np.count_nonzero(kept.weights)), frequencies, design.dof)
+
+
+def _start(means: np.ndarray, chances: np.ndarray, variance: float, levels: tuple[int, ...], full: bool) -> Mixture:
+    k, d = means.shape
+    full = full and d > 1
+    spreads = np.tile(variance * (np.eye(d) if full else np.ones((d, 1))), (k, 1, 1))
+    structure = "VVV" if full else "VVI"
+    return Mixture.of(np.full(k, 1 / k), means, spreads, structure, probabilities=chances, levels=levels)
+
+
+def _likeliest(data: Data, mixture: Mixture, trim: float) -> Data:
+    """The rows without the least likely. Only rows with equally many gaps are compared."""
+    density, keep = mixture.log_density(data), np.ones(data.n, bool)
+    gaps = (data.codes < 0).sum(1) + (0 if data.order is None else np.isnan(data.values).sum(1))
+    for count in np.flatnonzero(np.bincount(gaps)):
+        rows = np.flatnonzero(gaps == count)
+        cut = int(trim * len(rows))
+        keep[rows] = density[rows] >= np.partition(density[rows], cut)[cut]
+    return data.reweighted(data.weights * keep)
+
+
+def _for_scoring(mixture: Mixture, rows: int, frequencies: np.ndarray, dof: float) -> Mixture:
+    """Drop the components of a row or two, blend small ones with the average, and give all of them heavy tails."""
+    counts = mixture.weights * rows
+    kept = counts >= min(2.5, counts.max())
+    counts, spreads = counts[kept], mixture.spreads[kept]
+    weights, prior = counts / counts.sum(), POOLING * mixture.d
+    own = (counts / (counts + prior))[:, None, None]
+    spreads = own * spreads + (1 - own) * np.einsum("k,kij->ij", weights, spreads)
+    chances = (mixture.probabilities[kept] * counts[:, None] + frequencies) / (counts[:, None] + 1)
+    family, dofs = "student" if mixture.d else "gaussian", np.full(len(counts), dof)
+    return Mixture.of(weights, mixture.means[kept], spreads, mixture.structure, family, dofs, chances, mixture.levels)
+
+
+def _within_categories(counts: np.ndarray, levels: tuple[int, ...]) -> np.ndarray:
+    blocks = np.split(counts, np.cumsum(levels, dtype=int), axis=1)
+    return np.hstack([block / block.sum(1, keepdims=True) for block in blocks])

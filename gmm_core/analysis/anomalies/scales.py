@@ -1,0 +1,54 @@
+"""The two scales on which the mixtures see the measures: by distance, and by rank."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+_NORMAL = NormalDist()
+_KNOT_SHARES = np.array([_NORMAL.cdf(z) for z in np.linspace(-2.33, 2.33, 15)])
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """One measure's median and spread, and the normal scores of a few of its quantiles."""
+
+    centre: float
+    spread: float
+    knots: np.ndarray  # rising, in spreads from the centre
+    normal_scores: np.ndarray
+
+
+def learn_scale(column: np.ndarray) -> Scale:
+    """The scale of a column with NaN gaps. Wild cells set none of it."""
+    ordered = np.sort(column[~np.isnan(column)])
+    if not len(ordered):
+        return Scale(0.0, 1.0, np.zeros(1), np.zeros(1))
+    last = len(ordered) - 1
+    centre = float(ordered[last // 2] + ordered[-1 - last // 2]) / 2
+    low, high, cut = ordered[last // 10], ordered[last - last // 10], -(-last // 100)
+    reach = 3 * (high - low) or np.inf
+    tame = ordered.clip(max(ordered[cut], low - reach), min(ordered[last - cut], high + reach))
+    varied = tame if tame[0] < tame[-1] else ordered
+    spread = float((varied - centre).std()) or abs(centre) or 1.0
+    # A knot on one of the last few rows would tame that row, but not a new one like it.
+    inset = min(4, last // 2)
+    knots = np.unique(ordered[(_KNOT_SHARES * last).round().astype(int).clip(inset, last - inset)])
+    ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")) / (2 * len(ordered))
+    return Scale(centre, spread, (knots - centre) / spread, np.array([_NORMAL.inv_cdf(rank) for rank in ranks]))
+
+
+def by_distance(scales: tuple[Scale, ...], values: np.ndarray) -> np.ndarray:
+    """Measures (n, d) in spreads from the centre."""
+    return (values - [scale.centre for scale in scales]) / [scale.spread for scale in scales]
+
+
+def by_rank(scales: tuple[Scale, ...], distances: np.ndarray) -> np.ndarray:
+    """`by_distance` values bent so that each column is close to normal. Past the last knot they still grow, slowly."""
+    ranks = np.array(distances.T, order="C")
+    for line, scale in zip(ranks, scales, strict=True):
+        outside = np.flatnonzero((line < scale.knots[0]) | (line > scale.knots[-1]))
+        beyond = np.arcsinh(line[outside] - line[outside].clip(scale.knots[0], scale.knots[-1]))
+        line[:] = np.interp(line, scale.knots, scale.normal_scores) + 0 * line  # a lone knot would fill the gaps
+        line[outside] += beyond
+    return ranks.T
