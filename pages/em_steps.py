@@ -13,8 +13,7 @@ from pages.ui.text import answer
 from pages.ui.widgets import chart, choose_view
 
 FORMULAS = {
-    "The model: K groups, each with a share, a mean and a covariance.": r"p(x) = \sum_k \pi_k \, N(x \mid "
-    "\mu_k, \Sigma_k)",
+    "K groups, each with a share, a mean and a covariance.": r"p(x) = \sum_k \pi_k \, N(x \mid \mu_k, \Sigma_k)",
     "E-step: the responsibility of group k for row i.": r"r_{ik} = \frac{\pi_k \, N(x_i \mid \mu_k, \Sigma_k)}{p(x_i)}",
     "M-step: weighted averages, with the responsibilities as weights.": (
         r"n_k = \sum_i r_{ik} \qquad \pi_k = \frac{n_k}{n} \qquad \mu_k = \frac{1}{n_k} \sum_i r_{ik} x_i \qquad "

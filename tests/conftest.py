@@ -26,7 +26,7 @@ class Dashboard:
             for job in jobs:
                 assert job.finished.wait(120)
             self.app.run()
-            assert not self.app.exception, self.app.exception[0].value
+            assert not self.app.exception, "The page raised: see the captured output."
             seen, jobs = {id(job) for job in jobs}, self._jobs()
             if {id(job) for job in jobs} <= seen:
                 break

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmm_core.analysis.membership import row_weights
+from gmm_core.analysis.phrases import precise
 from gmm_core.analysis.projection import sample_rows
+from gmm_core.data.recipe import measure_values
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.engine.mixture import Mixture
-from gmm_core.model import SegmentModel
+from gmm_core.model import SegmentModel, packed
 
 
 @dataclass(frozen=True)
@@ -22,52 +25,52 @@ class Densities:
     note: str = ""
 
 
-def densities(values: np.ndarray, mixture: Mixture, span: tuple[float, float] | None = None) -> Densities:
+def densities(values: np.ndarray, mixture: Mixture) -> Densities:
     """The curves of a one-column mixture that was fitted to `values` as they are."""
-    counts, edges = np.histogram(values, bins=40, range=span)
+    counts, edges = np.histogram(values, bins=40 if len(values) > 300 else 25)
     means, spreads = mixture.means[:, 0], np.sqrt(mixture.variances[:, 0])
     # Points around each mean keep a very narrow component from falling between those of the grid.
     peaks = (means[:, None] + spreads[:, None] * np.linspace(-5, 5, 21)).ravel()
     grid = np.union1d(np.linspace(edges[0], edges[-1], 160), np.clip(peaks, edges[0], edges[-1]))
-    return Densities(edges, counts, grid, len(values) * (edges[1] - edges[0]) * weighted_pdfs(mixture, grid))
+    return Densities(edges, counts, grid, len(values) * (edges[1] - edges[0]) * mixture.weights * pdfs(mixture, grid))
 
 
 def true_curve(curves: Densities, truth: Mixture) -> np.ndarray:
     """The density of `truth` on the grid and the scale of `curves`."""
-    return curves.counts.sum() * (curves.edges[1] - curves.edges[0]) * weighted_pdfs(truth, curves.grid).sum(axis=1)
+    return curves.counts.sum() * (curves.edges[1] - curves.edges[0]) * pdfs(truth, curves.grid) @ truth.weights
 
 
 def column_densities(table: Table, model: SegmentModel, name: str) -> Densities:
     """The model's curves along one of its measures, in the file's units."""
     index = [measure.name for measure in model.recipe.measures].index(name)
     measure, known = model.recipe.measures[index], np.flatnonzero(~table[name].absent)
-    rows = known[sample_rows(len(known), size=50_000)]
-    prepared = model.recipe.apply(table.take(rows))
-    seen = np.isfinite(prepared.values[:, index])
-    values = measure.backward(prepared.values[seen, index])
-    weights = None if prepared.weights is None else prepared.weights[seen]
+    sample = table.take(known[sample_rows(len(known), size=50_000)])
+    rows, values = model.recipe.apply(sample), measure_values(measure, sample)
+    weights = row_weights(model.recipe, sample) * len(known) / sample.n_rows
     counts, edges = np.histogram(values, _edges(values, measure.step), weights=weights)
-    counts = counts * len(known) / len(rows)
-    borders = np.linspace(max(edges[0], values.min()), edges[-1], 241)
+
+    borders = np.linspace(values[values >= edges[0]].min(), edges[-1], 241)
     grid = (borders[:-1] + borders[1:]) / 2
-    stretch = np.abs(np.diff(measure.forward(borders))) / np.diff(borders)
-    heights = weighted_pdfs(model.mixture, measure.forward(grid), index) * stretch[:, None]
-    total = (seen.sum() if weights is None else weights.sum()) * len(known) / len(rows)
-    notes = [f"Estimated from a sample of {len(rows):,} rows."] * (len(rows) < len(known))
-    if hidden := int(len(rows) - ((values >= edges[0]) & (values <= edges[-1])).sum()):
-        notes.append(f"Not drawn: {counted(hidden, 'row')} with a value that lies apart from the rest.")
-    return Densities(edges, counts, grid, total * (edges[1] - edges[0]) * heights, " ".join(notes))
+    stretch = np.diff(measure.forward(borders)) / np.diff(borders)
+    # A common zero is modelled apart from the amounts, so the curves cover only the other rows.
+    sizes = (weights * np.isfinite(rows.values[:, index])) @ model.mixture.score(packed(rows)).responsibilities
+    heights = pdfs(model.mixture, measure.forward(grid), index) * sizes * stretch[:, None] * (edges[1] - edges[0])
+
+    notes = [f"Estimated from a sample of {sample.n_rows:,} rows."] * (sample.n_rows < len(known))
+    notes += [f"Rows at exactly {precise(spike)} have no curve: they are counted apart." for spike in measure.spikes]
+    if hidden := np.count_nonzero((values < edges[0]) | (values > edges[-1])):
+        notes.append(f"Not drawn: {counted(int(hidden), 'row')} far from the rest.")
+    return Densities(edges, counts, grid, heights, " ".join(notes))
 
 
-def weighted_pdfs(mixture: Mixture, points: np.ndarray, column: int = 0) -> np.ndarray:
-    """Each component's share times its density along one column: (points, K)."""
+def pdfs(mixture: Mixture, points: np.ndarray, column: int = 0) -> np.ndarray:
+    """Each component's density along one column: (points, K)."""
     from scipy.stats import norm, t
 
     centre, spread = mixture.means[:, column], np.sqrt(mixture.variances[:, column])
-    at = points[:, None]
-    return mixture.weights * (
-        norm.pdf(at, centre, spread) if mixture.dof is None else t.pdf(at, mixture.dof, centre, spread)
-    )
+    if mixture.dof is None:
+        return norm.pdf(points[:, None], centre, spread)
+    return t.pdf(points[:, None], mixture.dof, centre, spread)
 
 
 def _edges(values: np.ndarray, step: float) -> np.ndarray:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmm_core.data.cells import spread_rows
-from gmm_core.data.recipe import Measure, Recipe, Rows
+from gmm_core.data.recipe import Measure, Recipe, Rows, measure_values
 from gmm_core.data.table import Table
-from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
+from gmm_core.model import packed
 
 MAX_POINTS = 2000
 MAX_KEPT = 1000
+MAX_COLUMNS = 80
 COVERAGE = 0.9
 
 
@@ -57,7 +58,7 @@ def row_map(
         x, y, outlines = _on_columns(sample, recipe, mixture, indices)
         notes = []
     else:
-        x, y, outlines = _projected(recipe.apply(sample), recipe, mixture)
+        x, y, outlines = _projected(sample, recipe, mixture)
         notes = ["Each axis blends several columns, so rows that lie close together are alike."]
     drawn = np.isfinite(x.values) & np.isfinite(y.values)
     if len(rows) < table.n_rows:
@@ -109,27 +110,56 @@ def _on_columns(
 
 
 def _file_axis(sample: Table, measure: Measure) -> Axis:
-    numbers = sample[measure.name].numbers
-    assert numbers is not None
-    return Axis(measure.name, numbers, in_file_units=True, logged=measure.logged)
+    return Axis(measure.name, measure_values(measure, sample), in_file_units=True, logged=measure.logged)
 
 
-def _projected(rows: Rows, recipe: Recipe, mixture: Mixture | None) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
-    if recipe.measures:
-        names = [measure.name for measure in recipe.measures]
-        values = (
-            _centre_gaps(rows.values) if mixture is None else mixture.filled(Data(rows.values, rows.codes, rows.levels))
-        )
-        basis = _separating(mixture) if mixture is not None and mixture.k > 1 else _principal(values)
-        points, outlines = values @ basis, tuple(_outlines(mixture, basis))
-    else:
-        names = [category.name for category in recipe.categories for _ in category.levels]
-        values = np.hstack([codes[:, None] == np.arange(n) for codes, n in zip(rows.codes.T, rows.levels, strict=True)])
-        basis = _principal(values.astype(float))
+def _projected(sample: Table, recipe: Recipe, mixture: Mixture | None) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
+    rows = recipe.apply(sample)
+    names, values = _as_numbers(sample, recipe, rows, mixture)
+    shares = None if mixture is None else mixture.score(packed(rows)).responsibilities * rows.usable[:, None] + 1e-12
+    kept = _telling(values, shares)
+    if mixture is not None and shares is not None and (mixture.levels or len(kept) < len(names)):
+        mixture = _moments(values[:, kept], shares)
+    names, values = [names[j] for j in kept], values[:, kept]
+    basis = _separating(mixture) if mixture is not None and mixture.k > 1 else _principal(values)
+    points = values @ basis
+    if not recipe.measures:
         # Rows with the same answers would hide one another.
-        points, outlines = values @ basis + np.random.default_rng(0).normal(0, 0.04, (len(values), 2)), ()
+        points, mixture = (
+            points + np.random.default_rng(0).normal(0, 0.05, points.shape) * points.std(axis=0).max(),
+            None,
+        )
     x, y = (Axis(_blend_title(names, values, side), np.where(rows.usable, side, np.nan)) for side in points.T)
-    return x, y, outlines
+    return x, y, tuple(_outlines(mixture, basis))
+
+
+def _as_numbers(sample: Table, recipe: Recipe, rows: Rows, mixture: Mixture | None) -> tuple[list[str], np.ndarray]:
+    """The measures with their gaps filled, then a 0/1 column for each level of each category; and their names."""
+    names, blocks = [measure.name for measure in recipe.measures], []
+    if names:
+        # A common zero is a gap to the model, but is drawn where it lies.
+        known = np.column_stack([measure.forward(measure_values(measure, sample)) for measure in recipe.measures])
+        blocks.append(
+            _centre_gaps(known) if mixture is None else np.where(np.isnan(known), mixture.filled(packed(rows)), known)
+        )
+    for category, codes in zip(recipe.categories, rows.codes.T, strict=False):
+        names += [category.name] * len(category.levels)
+        blocks.append(codes[:, None] == np.arange(len(category.levels)))
+    return names, np.hstack(blocks, dtype=float)
+
+
+def _telling(values: np.ndarray, shares: np.ndarray | None) -> np.ndarray:
+    """Up to `MAX_COLUMNS` columns, in order: those in which the components' means differ most."""
+    centred = values - values.mean(axis=0)
+    between = centred.var(axis=0) if shares is None else (1 / shares.sum(axis=0)) @ (shares.T @ centred) ** 2
+    return np.sort(np.argsort(-between)[:MAX_COLUMNS])
+
+
+def _moments(values: np.ndarray, shares: np.ndarray) -> Mixture:
+    """The normal components that have the same means and covariances as each component's share of the rows."""
+    means = shares.T @ values / shares.sum(axis=0)[:, None]
+    covariances = np.array([np.cov(values.T, aweights=share, bias=True) for share in shares.T])
+    return Mixture.of(shares.sum(axis=0) / shares.sum(), means, covariances)
 
 
 def _centre_gaps(values: np.ndarray) -> np.ndarray:
@@ -149,7 +179,7 @@ def _separating(mixture: Mixture) -> np.ndarray:
     within = np.einsum("k,kij->ij", mixture.weights, mixture.covariances)
     # The ridge keeps a direction with next to no spread from being blown up.
     identity = np.eye(len(within))
-    whiten = np.linalg.inv(np.linalg.cholesky(within + 0.05 * np.trace(within) / len(within) * identity))
+    whiten = np.linalg.inv(np.linalg.cholesky(within + (0.05 * np.trace(within) / len(within) + 1e-9) * identity))
     offsets = (mixture.means - mixture.weights @ mixture.means) @ whiten.T
     spreads = whiten @ (mixture.covariances - within) @ whiten.T
     between = (offsets.T * mixture.weights) @ offsets

@@ -1,7 +1,7 @@
 """The controls that load a file or an example, and that override how a file is read."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from gmm_core.data.examples import EXAMPLES
 from gmm_core.data.options import SEPARATORS, ReadOptions
 from gmm_core.errors import InputError
-from pages.ui.state import Source, load, load_example, load_upload
+from pages.ui.state import Source, load, load_example, upload_source
 from pages.ui.text import safe
 
 ENCODING_NAMES = {
@@ -33,35 +33,43 @@ DATE_ORDERS = {True: "day first", False: "month first"}
 
 def loader() -> None:
     """The uploader and the examples."""
-    key = f"upload {st.session_state.get('uploads', 0)}"
-    st.file_uploader("Upload a table: CSV, TSV, Excel or Parquet", key=key, on_change=_take_upload, args=(key,))
+    uploader("Upload a table: CSV, TSV, Excel or Parquet", "table", lambda *file: load(upload_source(*file)))
     st.markdown("Or try a generated example:")
     for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
         column.button(example.title, key=f"example {name}", on_click=load_example, args=(name,), width="stretch")
         column.caption(example.description)
 
 
-def _take_upload(key: str) -> None:
-    upload, context = st.session_state[key], get_script_run_ctx()
-    if upload is not None and context is not None:
-        load_upload(upload.getvalue(), upload.name)
-        # Streamlit would hold on to every file that the visitor ever uploaded.
-        st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
-        context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
+def uploader(label: str, name: str, on_file: Callable[[bytes, str], None]) -> None:
+    """An uploader that hands over each file's content and name, and then empties itself."""
+    count = st.session_state.get(f"uploads {name}", 0)
+    key = f"upload {name} {count}"
+
+    def take() -> None:
+        upload, context = st.session_state[key], get_script_run_ctx()
+        if upload is not None and context is not None:
+            on_file(upload.getvalue(), upload.name)
+            # Streamlit would hold on to every file that the visitor ever uploaded.
+            st.session_state[f"uploads {name}"] = count + 1
+            context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
+
+    st.file_uploader(label, key=key, on_change=take)
 
 
-def sheet_picker(source: Source, sheets: tuple[str, ...], current: object = None) -> None:
+def sheet_picker(
+    source: Source, sheets: tuple[str, ...], current: object = None, apply: Callable[[Source], None] = load
+) -> None:
     """The choice of sheet, for a workbook that has several."""
     if len(sheets) > 1:
         key = f"sheet {_key(source)}"
 
         def switch() -> None:
-            load(replace(source, options=ReadOptions(sheet=st.session_state[key])))
+            apply(replace(source, options=ReadOptions(sheet=st.session_state[key])))
 
         st.selectbox("Sheet", sheets, sheets.index(current) if current in sheets else None, key=key, on_change=switch)
 
 
-def reading_form(source: Source, decided: Mapping[str, Any]) -> None:
+def reading_form(source: Source, decided: Mapping[str, Any], apply: Callable[[Source], None] = load) -> None:
     """An override for each of the reader's decisions."""
     options, prefix = source.options, _key(source)
 
@@ -105,7 +113,7 @@ def reading_form(source: Source, decided: Mapping[str, Any]) -> None:
             same_names = all(
                 getattr(chosen, f) == getattr(options, f) for f in ("encoding", "separator", "header_line")
             )
-            load(replace(source, options=chosen if same_names else replace(chosen, roles=())))
+            apply(replace(source, options=chosen if same_names else replace(chosen, roles=())))
             st.rerun()
 
 

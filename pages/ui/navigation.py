@@ -43,7 +43,6 @@ def open_page(name: str) -> None:
         navigation()
         st.rerun()
     _, title, _, question = PAGES[name]
-    st.set_page_config(page_title=f"{title} · Mixture models")
     with st.container(gap=None):
         st.title(title, anchor=False)
         st.caption(question)

@@ -32,9 +32,9 @@ class Source:
     generated: bool = False
 
 
-def load_upload(content: bytes, name: str) -> None:
+def upload_source(content: bytes, name: str) -> Source:
     digest = hashlib.sha256(content).hexdigest()
-    load(Source(name, digest, partial(read_table, content, name), partial(sheet_names, content)))
+    return Source(name, digest, partial(read_table, content, name), partial(sheet_names, content))
 
 
 def load_example(key: str) -> None:

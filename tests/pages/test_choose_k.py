@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def blobs(k, n=80):
+    rng = np.random.default_rng(0)
+    centres = np.repeat(12.0 * np.c_[np.arange(k) % 4, np.arange(k) // 4], n, axis=0)
+    return pd.DataFrame(centres + rng.normal(size=centres.shape), columns=["a", "b"])
+
+
+def candidates(dashboard):
+    return dashboard.app.dataframe[-1].value
+
+
+def in_use(dashboard):
+    return dashboard.state["visit"].jobs["segmentation"].result
+
+
+def test_the_elongated_groups_give_the_known_table(dashboard):
+    table = candidates(dashboard.example("elongated").open("choose_k"))
+    full = table[table["Shape"].str.endswith("(VVV)")].set_index("K")
+    expected = {1: (-4579.7, 5, 9193.3, 9169.3), 2: (-3856.5, 11, 7787.8, 7734.9), 3: (-3419.7, 17, 6955.0, 6873.4)}
+    for k, figures in expected.items():
+        assert tuple(full.loc[k, ["Log-likelihood", "Parameters", "BIC", "AIC"]]) == pytest.approx(figures, abs=0.15)
+    assert table.iloc[0]["K"] == 3 and "Recommended" in table.iloc[0]["Pick"]
+    assert "3 segments" in dashboard.app.subheader[0].value
+    assert list(dashboard.app.dataframe[0].value["Grade"]) == ["stable"] * 3
+
+
+def test_an_override_holds_on_other_pages_and_repeats_no_search(dashboard):
+    dashboard.upload(blobs(3)).open("choose_k")
+    search = dashboard.state["visit"].jobs["search"]
+    assert "You chose a model with 2 segments" in dashboard.set("selectbox", "Or choose", 2).text
+    assert len(in_use(dashboard.open("segments")).model.names) == 2
+    assert dashboard.open("data").open("choose_k").widget("selectbox", "Or choose").value == 2
+    assert in_use(dashboard.set("selectbox", "Shape of", "EEE")).model.mixture.structure == "EEE"
+    assert dashboard.state["visit"].jobs["search"] is search
+
+
+def test_the_range_widens_in_one_click(dashboard):
+    dashboard.upload(blobs(4)).open("choose_k").widget("slider", "Numbers of").set_value((1, 3))
+    dashboard.click("Search again").click("Try up to 9")
+    assert in_use(dashboard).candidate.k == 4
+    assert not [button for button in dashboard.app.button if button.label.startswith("Try up to")]
+
+
+def test_no_groups_are_reported_as_none(dashboard):
+    assert "no distinct groups" in dashboard.upload(blobs(1, 300)).open("choose_k").text
+
+
+@pytest.mark.parametrize("family", ["student", "bayesian"])
+def test_another_family_can_be_chosen(dashboard, family):
+    dashboard.upload(blobs(2)).open("choose_k").widget("selectbox", "Kind of mixture").set_value(family)
+    mixture = in_use(dashboard.click("Search again")).model.mixture
+    assert (mixture.family, mixture.k) == (family, 2)
+
+
+def test_cross_validation_runs_on_request(dashboard):
+    dashboard.upload(blobs(2)).open("choose_k")
+    assert "Cross-validated" not in candidates(dashboard)
+    table = candidates(dashboard.set("button_group", "Criterion", "Cross-validation"))
+    best = table.groupby("K")["Cross-validated"].max()
+    assert best[2] > best[1] + 100
+
+
+def test_fewer_rows_than_segments_gets_a_message_and_can_be_undone(dashboard):
+    dashboard.upload(blobs(2, 6)).open("choose_k").widget("slider", "Numbers of").set_value((20, 25))
+    assert "12 usable rows cannot be split" in dashboard.click("Search again").text
+    dashboard.widget("slider", "Numbers of").set_value((1, 3))
+    assert not dashboard.click("Search again").app.error
