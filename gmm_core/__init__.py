@@ -13,8 +13,13 @@ _HOMES = {
     "GaussianMixture": "estimators",
     "InputError": "errors",
     "KMeans": "estimators",
+    "SavedModel": "analysis.scoring",
     "StudentMixture": "estimators",
+    "fit_anomalies": "frames",
+    "fit_segments": "frames",
+    "load_model": "storage",
     "matched_accuracy": "analysis.agreement",
+    "save_model": "storage",
     "sweep": "selection",
 }
 __all__ = list(_HOMES)

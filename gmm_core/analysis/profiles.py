@@ -48,6 +48,7 @@ class MeasureProfile:
 
     name: str
     overall: float  # the median of all rows
+    extremes: np.ndarray  # (2,) of all rows
     quartiles: np.ndarray  # (K, 3)
     rank: np.ndarray  # the mean percentile of the segment's rows: 0.5 is like everyone
     spread: np.ndarray  # their mean distance from the 50th percentile: 0.25 is like everyone
@@ -56,6 +57,9 @@ class MeasureProfile:
     @property
     def typical(self) -> np.ndarray:
         return self.quartiles[:, 1]
+
+    def covers(self, value: float) -> bool:
+        return bool(self.extremes[0] <= value <= self.extremes[1])
 
     def said(self, value: float) -> str:
         """A value with the digits that this column needs."""
@@ -175,6 +179,7 @@ def _measure(name: str, values: np.ndarray, groups: Groups) -> MeasureProfile:
     return MeasureProfile(
         name,
         overall=float(quantiles(values, ordered.weights, cuts)[1]),
+        extremes=quantiles(values, ordered.weights, np.array([0.0, 1.0])),
         quartiles=np.array([quantiles(values[own], ordered.weights[own], cuts) for own in members]),
         rank=ordered.means(rank),
         spread=ordered.means(np.abs(rank - 0.5)),

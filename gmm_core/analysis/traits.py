@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -38,6 +39,7 @@ def segment_names(profile: Profile) -> tuple[str, ...]:
         elsewhere = Counter(trait.column for i in range(k) if i != j for trait in chosen[i])
         favour = {column: 1 + SHARED * elsewhere[column] / (k - 1) for column in columns}
         chosen[j] = _choose(offered[j], np.sqrt(profile.shares) * (np.arange(k) != j), favour)
+    _mark_extremes(profile, chosen, said)
     for twins in _twins(chosen):
         _tell_apart(profile, twins, offered, chosen, said)
     names = [_name(traits) for traits in chosen]
@@ -99,13 +101,31 @@ def _choose(offered: list[Trait], others: np.ndarray, favour: dict[str, float]) 
     chosen: list[Trait] = []
     covered = np.zeros(len(others))
     for least in (0.0, 0.12):
-        left = [trait for trait in offered if all(trait is not other for other in chosen)]
+        left = [trait for trait in offered if all(trait.column != other.column for other in chosen)]
         worth = [round((np.maximum(t.apart - covered, 0) + t.apart / 4) @ others * favour[t.column], 9) for t in left]
         if left and max(worth) > least:
             chosen.append(left[int(np.argmax(worth))])
             covered = np.maximum(covered, chosen[-1].apart)
     order = [trait.column for trait in offered]
     return sorted(chosen, key=lambda trait: order.index(trait.column))
+
+
+def _mark_extremes(profile: Profile, chosen: list[list[Trait]], said: dict[str, str]) -> None:
+    """Of segments that are all called low, or high, in a column, one that lies well beyond the others is very so."""
+    for measure, (grade, sign) in product(profile.measures, [("low", -1), ("high", 1)]):
+        alike = [
+            (sign * measure.rank[j], j, i)
+            for j, traits in enumerate(chosen)
+            for i, trait in enumerate(traits)
+            if (trait.column, trait.grade) == (measure.name, grade)
+        ]
+        if len(alike) > 1:
+            (second, _, _), (first, j, i) = sorted(alike)[-2:]
+            if first - second >= CLEAR:
+                chosen[j][i] = replace(chosen[j][i], words=graded(f"very {grade}", said[measure.name]), grade="very")
+    for traits in chosen:
+        if [trait.grade for trait in traits] == ["very", "very"]:  # either is unique, and one reads better
+            traits.pop()
 
 
 def _twins(chosen: list[list[Trait]]) -> list[list[int]]:
@@ -120,18 +140,16 @@ def _tell_apart(
     gaps = [np.diff(np.sort(np.nan_to_num(m.rank[twins], nan=0.5))).min() for m in profile.measures]
     if not gaps or max(gaps) < 0.03:
         for j in twins:
-            further = [trait for trait in offered[j] if all(trait is not other for other in chosen[j])]
+            further = [trait for trait in offered[j] if all(trait.column != other.column for other in chosen[j])]
             chosen[j] += sorted(further, key=lambda trait: -trait.apart[twins].sum())[:1]
         return
     measure = profile.measures[int(np.argmax(gaps))]
     lowest = min(twins, key=lambda j: measure.rank[j])
     for j in twins:
         same = [trait for trait in chosen[j] if trait.column == measure.name]
-        word = same[0].grade if same else "lower" if j == lowest else "higher"
-        if len(twins) > 2 or word not in ("low", "high", "lower", "higher"):
+        if len(twins) > 2 or same:
             words = f"{said[measure.name]} around {measure.said(measure.typical[j])}"
         else:
-            outer = same and (word == "low") == (j == lowest)
-            words = graded(f"very {word}" if outer else word, said[measure.name])
+            words = graded("lower" if j == lowest else "higher", said[measure.name])
         chosen[j] = [replace(trait, words=words) if trait.column == measure.name else trait for trait in chosen[j]]
         chosen[j] += [] if same else [Trait(measure.name, words, np.zeros(0))]
