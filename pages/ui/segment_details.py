@@ -1,0 +1,119 @@
+"""The cards and the closer looks of the Segments page."""
+
+from collections.abc import Hashable
+
+import streamlit as st
+
+from gmm_core.analysis.membership import place
+from gmm_core.analysis.naming import LONGEST_NAME
+from gmm_core.analysis.phrases import percent
+from gmm_core.analysis.stability import Stability
+from gmm_core.data.wording import quoted
+from gmm_core.errors import InputError
+from gmm_core.present import report
+from gmm_core.present.segment_charts import ON_CATEGORIES, ON_MEASURES, bars, category_heat_map, measure_heat_map
+from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView
+from pages.ui.segmentation import rename
+from pages.ui.state import widget_key
+from pages.ui.tables import blocks
+from pages.ui.text import input_errors, safe
+from pages.ui.visit import memo
+from pages.ui.widgets import chart, choose_axes
+
+FIELDS_AT_ONCE = 8
+
+
+def cards(view: SegmentView, grades: Stability | None, key: Hashable) -> None:
+    k = len(view.model.names)
+    grid = st.grid(4 if k in (4, 7, 8) else 3, min_column_width=215)
+    for j, name in enumerate(view.model.names):
+        with grid.container(border=True, height="stretch", vertical_alignment="distribute"):
+            blocks(view.card(j, grades))
+            with st.popover("Rename", type="tertiary", key=f"rename {j}"):
+                field = f"name {j} {hash(key)}"
+                st.session_state[field] = name
+                st.text_input(
+                    f"Name of segment {j + 1}", max_chars=LONGEST_NAME, key=field, on_change=_rename, args=(j, field)
+                )
+                if refusal := st.session_state.pop(f"{field} refused", None):
+                    st.error(safe(refusal))
+
+
+def _rename(j: int, field: str) -> None:
+    try:
+        rename(j, st.session_state[field])
+    except InputError as error:
+        st.session_state[f"{field} refused"] = str(error)
+
+
+def differences(view: SegmentView) -> None:
+    profile, names = view.description.profile, view.model.names
+    if measures := measure_heat_map(profile, names):
+        chart(measures, ON_MEASURES)
+    if categories := category_heat_map(profile, names):
+        chart(categories, ON_CATEGORIES)
+    elif profile.categories:
+        st.caption("No value of any category is clearly commoner in one segment than overall.")
+
+
+def row_map(view: SegmentView, key: Hashable) -> None:
+    columns = choose_axes(view.model.recipe)
+    chart(*view.map(memo("segment map", (key, columns), lambda: view.layout(columns))))
+    if len(view.model.names) > 1:
+        st.caption(f"{view.on_uncertain()} {ON_PROBABILITY}")
+
+
+def rules(view: SegmentView) -> None:
+    blocks(report.table(view.rules()))
+    st.caption(ON_RULES)
+
+
+def members(view: SegmentView) -> None:
+    names, description = view.model.names, view.description
+    j = names.index(st.selectbox("Segment", names, width=420))
+    st.markdown("**Typical members**, nearest to the segment's typical values")
+    blocks(report.table(view.members(description.typical[j])))
+    if len(description.borderline[j]):
+        st.markdown("**Borderline members**, which nearly went elsewhere")
+        blocks(report.table(view.members(description.borderline[j], runner_up=True)))
+    else:
+        st.markdown("This segment has no borderline members.")
+    st.caption(ON_PROBABILITY)
+
+
+def placement(view: SegmentView) -> None:
+    """Fields for the features, the most telling first, and the probabilities for whichever are filled in."""
+    model, values = view.model, dict[str, float | str | None]()
+    measures = {m.name: m for m in view.description.profile.telling() if m.name in model.recipe.features}
+    levels = {c.name: c.levels for c in model.recipe.categories}
+    names = [*measures, *levels]
+    left, right = st.columns(2, gap="large")
+    left.markdown("Enter what you know about a customer or any other row, and leave the rest empty.")
+    if names[FIELDS_AT_ONCE:]:
+        key = widget_key(f"place {hash(tuple(names))}")
+        names = left.multiselect("Columns", names, names[:FIELDS_AT_ONCE], key=key, persist_state="session")
+    grid = left.grid(2, min_column_width=150)
+    for name in names:
+        key = widget_key(f"value of {name}")
+        if name in measures:
+            hint = f"typically {measures[name].said(measures[name].overall)}"
+            values[name] = grid.number_input(
+                safe(name), value=None, format="%g", placeholder=hint, key=key, persist_state="session"
+            )
+        else:
+            values[name] = grid.selectbox(
+                safe(name), levels[name], None, placeholder="not known", key=key, persist_state="session"
+            )
+    with right, input_errors():
+        probabilities = place(model, values)
+        if probabilities is None:
+            st.markdown("**With nothing known**, the chances are just the segments' sizes.")
+            probabilities = view.description.profile.shares
+        else:
+            st.markdown(f"Most likely: **{safe(model.names[int(probabilities.argmax())])}**")
+        chart(
+            bars(model.names, model.colours, probabilities, [*map(percent, probabilities)], "Probability"),
+            ON_PROBABILITY,
+        )
+        if far := [name for name, v in values.items() if isinstance(v, float) and not measures[name].covers(v)]:
+            st.warning(safe(f"Outside the file's range: {quoted(far)}. It may be that no segment really fits."))

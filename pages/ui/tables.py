@@ -1,0 +1,16 @@
+"""Tables of rows, and the report's blocks on a page."""
+
+import pandas as pd
+import streamlit as st
+
+from gmm_core.present import report
+
+
+def blocks(html: report.Html) -> None:
+    """Draw one of the report's blocks, whose text is already escaped."""
+    st.html(f"<style>{report.BLOCK_STYLE}</style><div class=blocks>{html}</div>")
+
+
+def rows_table(frame: pd.DataFrame) -> None:
+    """Draw rows that can be sorted and scrolled, eight at a time."""
+    st.dataframe(frame, hide_index=True, placeholder="", height=35 * min(len(frame), 8) + 38)
