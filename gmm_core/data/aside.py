@@ -13,7 +13,7 @@ from gmm_core.data.header import kind_of
 from gmm_core.data.wording import counted, quoted
 
 _FOOTNOTE = re.compile(
-    r"(sources?|notes?|quelle|footnotes?|end of)\b|[*#©※注\x1a]|資料|出典|\(\d+ rows?", re.IGNORECASE
+    r"(sources?|notes?|quelle|footnotes?|end of)\b|[*#©※注`\x1a]|資料|出典|\(\d+ rows?", re.IGNORECASE
 )
 _SUM_WORDS = (
     "(grand |sub-?)?totals?|totale?|totaal|sum|summe|zwischensumme|(ins)?gesamt(summe|ergebnis)?|合計|総計|小計|総数|計"
@@ -68,7 +68,7 @@ def _repeated_headers(grid: Grid) -> np.ndarray:
 
     def is_name(cells: Cells, j: int) -> np.ndarray:
         if j == 0 and grid.names[0]:  # spares trimming the whole column
-            return truth(pc.ends_with(cells, grid.names[0]))
+            return truth(pc.match_substring(cells, grid.names[0]))
         return truth(pc.equal(pc.utf8_trim(cells, " \ufeff").fill_null(""), grid.names[j]))
 
     return _rows_where(grid.cells, is_name)
@@ -165,7 +165,11 @@ def _adds_up(values: list[float], columns: list[np.ndarray], least: int) -> bool
 
 
 def _sums_up(values: list[float], columns: list[np.ndarray]) -> bool:
-    """Whether most of a row's numbers top their columns as a total would, or lie near their means."""
+    """Whether most of a row's numbers are their columns' sums, top them as a sum would, or lie near their means."""
     given = [(value, x[np.isfinite(x)]) for value, x in zip(values, columns, strict=True) if np.isfinite(value)]
-    fitting = [abs(v) > np.abs(x).max() or abs(v - x.mean()) <= 0.5 * x.std() for v, x in given if len(x)]
-    return 4 * sum(fitting) >= 3 * len(fitting)
+    fitting = [
+        np.isclose(value, x.sum(), 1e-3) or abs(value) > np.abs(x).max() or abs(value - x.mean()) <= 0.5 * x.std()
+        for value, x in given
+        if len(x)
+    ]
+    return bool(4 * sum(fitting) >= 3 * len(fitting))

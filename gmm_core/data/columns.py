@@ -21,7 +21,7 @@ from gmm_core.data.cells import (
     sample_of,
     truth,
 )
-from gmm_core.data.dates import date_forms, parse_dates
+from gmm_core.data.dates import counted_dates, date_forms, parse_dates
 from gmm_core.data.levels import number_levels, text_levels
 from gmm_core.data.numbers import NumberStyle, common_unit, decimal_evidence, is_number, parse_numbers, tidied
 from gmm_core.data.options import ReadOptions
@@ -60,6 +60,8 @@ def look_at(name: str, cells: Cells, options: ReadOptions) -> Draft:
     sample = sample.filter(~among(sample, markers(NUMBER_MARKERS, options)))
     if not is_text(cells):
         return Draft(name, cells, sample, NumberStyle())
+    if len(sample) < 20 and len(cells) > 1000:  # nearly all missing
+        sample = sample_of(cells.filter(~marked(cells, markers(NUMBER_MARKERS, options))))
     unit = common_unit(tidied(sample))
     return Draft(name, cells, sample, NumberStyle(unit=unit), *decimal_evidence(tidied(sample, unit)))
 
@@ -117,6 +119,19 @@ def finish(draft: Draft, codes: tuple[float, ...], first: bool, options: ReadOpt
     return replace(column, role=chosen, reason="your choice") if chosen else column, notes
 
 
+def with_ratings(columns: list[Column]) -> list[Column]:
+    """A rating on which nobody used the low end stays a measure, like the ratings around it."""
+    judged = list(columns)
+    for j, column in enumerate(columns):
+        if column.numbers is not None and len(column.levels) > 2 and column.reason.startswith("only"):
+            near = [c.numbers for c in columns[max(j - 3, 0) : j + 4] if c.role == "measure" and c.numbers is not None]
+            if roles.on_a_rating_scale(column.numbers, near):
+                judged[j] = replace(
+                    column, role="measure", reason="a rating like its neighbours", codes=None, levels=()
+                )
+    return judged
+
+
 def like(template: Column, cells: Cells, options: ReadOptions) -> Column:
     """Another piece of a column, read with the role, the style and the fill codes that its sample gave it."""
     draft = Draft(template.name, cells, sample_of(cells, 200), template.style)
@@ -144,7 +159,7 @@ def _date_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tupl
         usual = draft.style.decimal == "," or "/" not in draft.sample[0].as_py()
         dates, doubt = parse_dates(draft.cells, forms, options.day_first, usual)
     elif draft.numbers is not None and (chosen or roles.names_a_time(draft.name)):
-        dates = _from_epoch(draft.numbers)
+        dates = counted_dates(draft.numbers, days=bool(chosen) or "date" in roles.name_words(draft.name))
     if dates is None or (np.isnat(dates).sum() - draft.cells.null_count) * 2 > len(dates) - draft.cells.null_count:
         return None
     order = "day" if usual else "month"
@@ -152,15 +167,6 @@ def _date_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tupl
     absent = np.isnat(dates)
     notes += _stray_words(draft, absent, "date", options)
     return Column(draft.name, "date", "dates", draft.cells, absent, dates=dates), notes
-
-
-def _from_epoch(numbers: np.ndarray) -> np.ndarray | None:
-    """Seconds, or thousandths and so on, since 1970, if all fall between 1990 and 2040."""
-    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if low >= 6.3e8 * per_second and high <= 2.2e9 * per_second:
-            return (numbers * (1e6 / per_second)).astype("datetime64[us]")
-    return None
 
 
 def _stray_words(draft: Draft, failed: np.ndarray, kind: str, options: ReadOptions) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import Cells, as_text, truth
+from gmm_core.data.cells import Cells, as_text, holds_dates, truth
 from gmm_core.data.numbers import tidied
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -51,9 +51,11 @@ def date_forms(sample: Cells, least: float = 0.9) -> list[str]:
 
 def parse_dates(cells: Cells, forms: list[str], day_first: bool | None, usual: bool) -> tuple[np.ndarray, str]:
     """Dates with NaT for the rest, and a cell such as 01/02/2024 if nothing but `usual` settled its order."""
-    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        if pa.types.is_temporal(cells.type) or forms == _FORMS[:1]:
-            return cells.cast(pa.timestamp("us"), safe=not pa.types.is_temporal(cells.type)).to_numpy(), ""
+    if holds_dates(cells):
+        return cells.cast(pa.timestamp("us"), safe=False).to_numpy(), ""
+    if forms == _FORMS[:1] and (day := cells.drop_null()[0].as_py())[4:5] == "-":  # ISO 8601, which Arrow reads fast
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.timestamp("us", "UTC" if day.endswith("Z") else None)).to_numpy(), ""
     encoded = pc.dictionary_encode(as_text(cells)).combine_chunks()
     text = tidied(encoded.dictionary)
     dates, doubt = np.full(len(text) + 1, np.datetime64("NaT", "us")), ""
@@ -70,6 +72,17 @@ def parse_dates(cells: Cells, forms: list[str], day_first: bool | None, usual: b
                 part["d"], part["m"] = part["m"], part["d"]
         dates[rows] = _assembled(part, pc.utf8_lower(found.field("half")))
     return dates[encoded.indices.fill_null(-1).to_numpy()], doubt
+
+
+def counted_dates(numbers: np.ndarray, days: bool) -> np.ndarray | None:
+    """Dates from seconds, or thousandths and so on, since 1970, or from a spreadsheet's `days`, if all are recent."""
+    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    if days and low >= 10_000 and high <= 60_000:
+        return ((numbers - 25_569) * 86_400).round().astype("datetime64[s]").astype("datetime64[us]")
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if low >= 6.3e8 * per_second and high <= 2.2e9 * per_second:
+            return (numbers * (1e6 / per_second)).astype("datetime64[us]")
+    return None
 
 
 def _integers(text: pa.Array) -> np.ndarray:

@@ -14,11 +14,9 @@ import pyarrow.csv
 from gmm_core.data.cells import Cells, Grid
 from gmm_core.data.header import Header, Row, find_header, kind_of
 from gmm_core.data.options import SEPARATORS, ReadOptions, check_width
-from gmm_core.data.text import as_utf8, detect_encoding, detect_separator, head_of, head_rows, records
+from gmm_core.data.text import LINE_END, as_utf8, detect_encoding, detect_separator, head_of, head_rows, records
 from gmm_core.data.wording import counted, listed
 from gmm_core.errors import InputError
-
-_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class NoRows(InputError):
@@ -66,7 +64,7 @@ def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
         raise NoRows(f"The file has a header (line {header.line}) but no rows of data.")
     names, notes = _names(header, [row for row in rows if row.line >= header.first_data_line])
     check_width(len(names))
-    start = max((end.end() for end in islice(_LINE_END.finditer(text), header.first_data_line - 1)), default=0)
+    start = max((end.end() for end in islice(LINE_END.finditer(text), header.first_data_line - 1)), default=0)
     cut = f"{SEPARATORS.get(separator, repr(separator))}-separated " if len(names) > 1 else ""
     where = f"the header on line {header.line}" if header.line else "no header"
     notes = [f"Read as {cut}text in {encoding}, with {where}.", *header.notes, *notes]
@@ -85,7 +83,7 @@ def _names(header: Header, rows: list[Row]) -> tuple[list[str], list[str]]:
     if 2 * sum(row.extent > len(names) for row in rows) <= len(rows):
         return names + [""] * (width - len(names)), []
     labels = [row.cells[0] for row in rows]
-    counts_up = labels == [str(i + 1) for i in range(len(rows))]
+    counts_up = labels[0].isdecimal() and labels == [str(int(labels[0][:18]) + i) for i in range(len(rows))]
     if width == len(names) + 1 and (counts_up or (len(set(labels)) == len(rows) and kind_of(labels[0]) == "word")):
         return ["", *names], ["The header is one name short, as R writes it, so the first column holds row names."]
     return names, []

@@ -62,6 +62,6 @@ def _is_far(code: float, rest: np.ndarray, mirrored: bool, familiar: bool) -> bo
     gap, span = code - rest[-1], rest[-1] - rest[len(rest) // 100]
     if mirrored and rest[-1] <= 0:  # the only negative value among amounts
         return bool(code >= 99 or gap > max(0.1 * span, 3 * np.median(np.diff(rest))))
-    if np.mean(np.floor(rest) % 10 == 9) > 0.5:  # a price list
+    if not mirrored and np.mean((np.floor(rest) % 10 == 9) | np.isclose(rest % 1, 0.99)) > 0.5:  # a price list
         return False
     return bool(gap > span * (0.25 if familiar else 2 if code < 100 else 1))

@@ -14,6 +14,7 @@ from gmm_core.errors import InputError
 
 HEAD_ROWS = 200
 _COLUMNS_JUDGED = 60
+_COMMENT = re.compile(r"(#|//|%) +\D|##|@(relation|attribute|data)\b", re.IGNORECASE)
 _CODE = re.compile(r"[A-Za-z_]{1,4}[-_]?\d[\w.-]*")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*[%°$€£¥/²³µμ].{0,6}|[kmcn]?([gmlsvawjn]|wh|hz|pa|bar|mol|nm)|(deg ?)?[cfk]|deg|pp[mb]|rpm|psi|db"
@@ -35,8 +36,12 @@ class Row:
         return next((j for j in range(len(self.cells), 0, -1) if self.cells[j - 1]), 0)
 
     @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith(("# ", "##", "//", "%", "@")) or (self.cells[0][:1] == "#" and self.extent == 1)
+        return _COMMENT.match(self.cells[0]) is not None or (self.cells[0][:1] == "#" and self.extent == 1)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,7 @@ class _Body:
     """What the data looks like, judged by the later rows of the head."""
 
     def __init__(self, rows: list[Row]) -> None:
+        rows = [row for row in rows if not row.is_comment] or rows
         self.rows = rows[len(rows) // 2 :]
         self.extent = int(median(row.extent for row in self.rows))
         self.values = [
@@ -81,6 +87,7 @@ class _Body:
         cells = zip(row.cells, self.values, self.kinds, strict=False)
         counts = [values[cell] for cell, values, kind in cells if cell and kind == "word"]
         copies = sum(other.cells == row.cells for other in self.rows)
+        copies = copies if copies <= max(2, len(self.rows) / 10) else 0  # a header repeats too, but not so often
         return 2 * sum(count > copies for count in counts) > len(counts)
 
     def is_wide(self, row: Row) -> bool:
@@ -107,10 +114,13 @@ def find_header(rows: list[Row], line: int | None) -> Header:
     if top is None:
         return _header_of_words(rows, body)
     above = [i for i in range(top) if body.is_names(rows[i])]
-    if _names_that_are_numbers(rows[top], rows[top + 1 :]) or (not above and body.fits(rows[top])[1]):
+    named = any(rows[i].filled >= 0.8 * rows[top].filled - 1 and not rows[i].is_comment for i in above)
+    if (not named and _names_that_are_numbers(rows[top], rows[top + 1 :])) or (not above and body.fits(rows[top])[1]):
         return _header(rows, top, top + 1)
     if not above:
         full = [i for i in range(top) if rows[i].extent >= body.extent and not rows[i].is_comment]
+        if top and not full and rows[top - 1].filled > 1 and rows[top - 1].line + 1 == rows[top].line:
+            full = [top - 1] * (not rows[top - 1].is_comment)  # too short, as when decimal commas lack their quotes
         if full and not body.recurs(rows[full[0]]) and any(kind_of(cell) == "word" for cell in rows[full[0]].cells):
             return _header(rows, full[0], full[0] + 1)
         return _header(rows, None, full[0] if full else top)
@@ -122,14 +132,22 @@ def find_header(rows: list[Row], line: int | None) -> Header:
 
 
 def _first_data_row(rows: list[Row], body: _Body) -> int | None:
-    names = [i for i, row in enumerate(rows[:60]) if body.is_names(row)]
+    names = [i for i, row in enumerate(rows[:60]) if body.is_names(row) and not row.is_comment]
+
+    def heads_a_table(j: int, i: int) -> bool:
+        """Whether row j is the header although row i above it has numbers, as in "Interval,10" or a row of years."""
+        row, earlier = rows[j], [other for other in rows[: i + 1] if not other.is_comment]
+        widest = max(other.extent for other in earlier)
+        if row.extent != widest or j > 10 or _is_units(row) or len(set(row.cells)) < row.filled:
+            return row.extent > widest
+        agree, differ = body.fits(row)
+        is_new = all(other.cells != row.cells for other in earlier) and not body.recurs(row)
+        return is_new and not agree and (differ > 2 or names[0] == j)
+
     for i, row in enumerate(rows):
         agree, differ = body.fits(row)
-        if agree and agree >= differ and not row.is_comment:
-            # Lines such as "Interval,10" may stand above a wider header.
-            widest = max(earlier.extent for earlier in rows[: i + 1])
-            if not any(j > i and rows[j].extent > widest for j in names):
-                return i
+        if agree and agree >= differ and not row.is_comment and not any(j > i and heads_a_table(j, i) for j in names):
+            return i
     return None
 
 
@@ -137,24 +155,23 @@ def _merit(rows: list[Row], i: int, top: int, body: _Body) -> tuple[float, ...]:
     """Higher for the row above the data that best names its columns."""
     row = rows[i]
     cells = [cell for cell in row.cells if cell]
+    under_names = i > 0 and rows[i - 1].filled >= max(row.filled, body.extent - 1) and body.is_names(rows[i - 1])
     return (
         not row.is_comment,
-        not _is_units(row) and not body.recurs(row),
-        min(len(cells), body.extent) + (row.cells[0] == "" and len(cells) == body.extent - 1),
+        not (under_names and _is_units(row)) and not body.recurs(row),
+        min(row.filled + (not row.cells[0]), body.extent),  # the first column may be an index without a name
         rows[top - 1].line - row.line == top - 1 - i,  # no empty line parts it from the rows below
         sum(_CODE.fullmatch(cell) is not None for cell in cells) <= len(cells) / 2,
-        not any(kind_of(cell) != "word" or cell.endswith(":") for cell in cells),
+        not any(kind_of(cell) in ("number", "date") or cell.endswith(":") for cell in cells),
         len(set(cells)) == len(cells),
-        i
-        if body.extent == 1 or any(len(cell.split()) > 1 for cell in cells[:1]) and body.extent == 2
-        else top - i / 1e3,
+        i if body.extent <= 2 else -i,  # a title easily fills a narrow table; in a wide one, descriptions come second
     )
 
 
 def _is_units(row: Row) -> bool:
-    cells = [cell for cell in row.cells if cell]
+    cells = [cell for cell in row.cells if kind_of(cell)]
     units = sum(len(cell) <= 12 and _UNIT.fullmatch(cell) is not None for cell in cells)
-    return 2 * units > len(cells) and row.line > 1
+    return 2 * units > len(cells)
 
 
 def _describes_columns(row: Row, body: _Body) -> bool:

@@ -23,8 +23,9 @@ _INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 
 def _pattern(decimal: str) -> str:
     mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9][0-9])+,[0-9]{{3}})"
-    return rf"{_BEFORE}(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?{_AFTER}"
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+"
+    whole += "|[1-9][0-9]?(?:,[0-9][0-9])+,[0-9]{3}" if decimal == "." else ""  # as in India
+    return rf"{_BEFORE}(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?{_AFTER}"
 
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
@@ -69,6 +70,8 @@ def decimal_evidence(sample: Cells) -> tuple[str, str]:
     """The decimal mark that a tidied sample proves, and else a cell that reads both ways, such as 1,234."""
     point, comma = (truth(pc.match_substring_regex(sample, PATTERNS[mark])) for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
+    if 2 * (point | comma).sum() < len(sample):
+        return "", ""
     if points or commas:
         return "." if points >= commas else ",", ""
     marked = point & truth(pc.match_substring_regex(sample, "[0-9][.,][0-9]"))
@@ -77,7 +80,7 @@ def decimal_evidence(sample: Cells) -> tuple[str, str]:
     example = sample[int(marked.argmax())].as_py()
     # Decimals come in several lengths or on every cell. Always three, beside bare hundreds, are thousands.
     hundreds = truth(pc.match_substring_regex(sample, "^[^0-9]*[0-9]{3}[^0-9]*$"))
-    if marked.sum() >= 10 and hundreds.any():
+    if marked.sum() >= 10 and len(pc.unique(sample.filter(hundreds))) >= 3:
         return "." if "," in example else ",", ""
     return "", example
 
@@ -88,7 +91,7 @@ def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
         return _floats(cells), True
     cells = as_text(cells)
     values, left = np.empty(len(cells)), np.ones(len(cells), bool)
-    bare, start = style.decimal == ".", 0
+    bare, start = style.decimal == "." or not any((string_bytes(c)[1] == ord(",")).any() for c in cells.chunks), 0
     for chunk in cells.chunks if style.plain else ():
         rows, start = slice(start, start + len(chunk)), start + len(chunk)
         try:
@@ -125,8 +128,6 @@ def _dressed_numbers(text: Cells, decimal: str) -> np.ndarray:
     if pc.any(pc.match_substring_regex(digits, r"[rs]\.")).as_py():
         digits = pc.replace_substring_regex(digits, r"(kr|Rs)\.", "")
     digits = pc.utf8_trim(digits, _AFFIXES)
-    if decimal == "," and pc.any(pc.match_substring_regex(digits, ",.*,")).as_py():
-        digits = blanked(digits, truth(pc.match_substring_regex(digits, ",.*,")))
     digits = pc.replace_substring(digits, "," if decimal == "." else ".", "")
     if pc.any(pc.match_substring_regex(digits, "[ '’]")).as_py():
         digits = pc.replace_substring_regex(digits, "[ '’]", "")

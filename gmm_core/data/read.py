@@ -14,7 +14,7 @@ import pyarrow as pa
 from gmm_core.data import parquet
 from gmm_core.data.aside import total_rows, without_clutter
 from gmm_core.data.cells import Grid, as_text, frame_cells
-from gmm_core.data.columns import Draft, finish, look_at, usual_decimal, with_numbers
+from gmm_core.data.columns import Draft, finish, look_at, usual_decimal, with_numbers, with_ratings
 from gmm_core.data.delimited import read_delimited
 from gmm_core.data.fill_codes import table_fill_codes
 from gmm_core.data.header import unique_names
@@ -75,7 +75,7 @@ def interpret(grid: Grid, name: str, digest: str, options: ReadOptions) -> Table
         drafts = _each(lambda draft: draft.keep(keep), drafts)
     codes = table_fill_codes([draft.numbers for draft in drafts], options)
     finished = _each(lambda j: finish(drafts[j], codes[j], j == 0, options), range(len(drafts)))
-    columns = [column for column, _ in finished]
+    columns = with_ratings([column for column, _ in finished])
     notes += number_notes(drafts, columns, vouched or options.decimal is not None, separator)
     notes += missing_notes(drafts, columns, options) + [note for _, said in finished for note in said]
     decided = {**grid.decided, "decimal": options.decimal or decimal} if grid.decided else {}

@@ -13,7 +13,7 @@ FEW_VALUES = 4  # whole numbers with five values or more, such as ratings and co
 MANY_LEVELS = 60
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "identifier", "ident", "sku", "ean", "isbn", "imei", "ssn"}
-_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "postal", "pincode", "plz", "fips", "phone", "telephone", "cd"}
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "postal", "pincode", "plz", "fips"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "nummer", "serial", "index", "idx", "ref", "row", "record", "account"}
 _KIND_WORDS = {"type", "class", "category", "group", "cluster", "segment", "label", "status", "region", "channel"}
 _KIND_WORDS |= {"state", "country", "district", "department", "dept", "branch", "store", "station", "site", "zone"}
@@ -23,7 +23,10 @@ _AMOUNT_WORDS = {"per", "of", "num", "n", "count", "total", "avg", "mean", "sum"
 _TIME_WORDS = {"time", "timestamp", "ts", "t", "date", "datetime", "epoch", "unix", "created", "updated", "elapsed"}
 _CALENDAR = {"month": 12, "mnth": 12, "mo": 12, "day": 31, "hour": 24, "hr": 24, "minute": 59, "week": 53}
 _CALENDAR |= {"weekday": 7, "dow": 7, "dayofweek": 7, "dayofmonth": 31, "hourofday": 24, "weekofyear": 53}
-_GLUED_ID = re.compile(r"(customer|cust|user|client|order|product|item|member|store|row|movie|device|session)id")
+_GLUED_ID = re.compile(
+    r"(cust(omer)?|user|client|order|product|item|member|store|row|emp(loyee)?|patient|device|session|acc(oun)?t|invoice)"
+    r"(id|no|nr|num|number|key|code)"
+)
 _GLUED_CODE = re.compile(r".*(コード|番号|nummer)")
 
 
@@ -47,6 +50,8 @@ def names_a_time(name: str) -> bool:
 
 def number_role(name: str, values: np.ndarray, sample: Cells, first: bool) -> tuple[str, str]:
     """The role of a column of numbers. `values` has no NaN, and `sample` is some of its cells as typed."""
+    if truth(pc.match_substring_regex(sample, "^[0-9]{16,}$")).sum() > len(sample) / 4:
+        return "id", "numbers too long to be amounts"
     some = values[spread_rows(len(values), 20_000)]
     distinct = pd.unique(some)
     if len(distinct) <= FEW_VALUES and len(some) < len(values):
@@ -67,6 +72,8 @@ def number_role(name: str, values: np.ndarray, sample: Cells, first: bool) -> tu
     years = low >= 1900 and high <= 2100
     if years and count * 2 <= n and high - low <= (100 if words in (["year"], ["yr"]) else 12):
         return "category", f"years, with {count} values"
+    if words[-1] in ("year", "yr") and low >= 60 and high <= 99 and count <= 15 and count * 5 <= n:
+        return "category", f"years, with {count} values"
     if count <= FEW_VALUES and count * 3 <= n:
         return "category", f"only {count} whole values"
     if low >= 0 and high <= _CALENDAR.get("".join(words), -1) and count * 2 <= n:
@@ -74,6 +81,12 @@ def number_role(name: str, values: np.ndarray, sample: Cells, first: bool) -> tu
     if words[-1] in _KIND_WORDS and _AMOUNT_WORDS.isdisjoint(words) and count <= MANY_LEVELS and count * 5 <= n:
         return "category", f"{count} codes, going by the name"
     return "measure", "numbers"
+
+
+def on_a_rating_scale(column: np.ndarray, neighbours: list[np.ndarray]) -> bool:
+    """Whether a column with few values tops out where several neighbouring ratings do, and so is one of them."""
+    top = np.nanmax(column)
+    return 5 <= top <= 10 and sum(np.nanmax(x) == top and not (x[:1000] % 1 > 0).any() for x in neighbours) >= 2
 
 
 def _keeps_time(values: np.ndarray) -> bool:
@@ -97,7 +110,7 @@ def _identifies(
         steps = np.diff(values)
         steady = (np.abs(steps) == 1).mean() >= 0.9 or (n >= 20 and high - low < n)
         if steady or (first and n >= 30 and (steps > 0).all() and np.median(steps) <= 2):
-            return "row numbers"
+            return "numbers that count the rows"
     if names_an_identifier(name):
         return "codes, going by the name"
     if truth(pc.match_substring_regex(sample, "^0[0-9]+$")).any() and high >= 100:
@@ -106,7 +119,8 @@ def _identifies(
     serial = words[-1] in _SERIAL_WORDS and _AMOUNT_WORDS.isdisjoint(words[:-1]) and name.strip()[:2] != "NO"
     if serial and ((unique and n >= 20) or (one_length and low >= 10_000)):
         return "serial numbers, going by the name"
-    if first and unique and re.fullmatch(r"column 1|unnamed 0", " ".join(words)) and (low <= 1 or low >= 1e5):
+    unnamed = first and " ".join(words) in ("column 1", "unnamed 0")
+    if unnamed and ((unique and low <= 1) or (len(distinct) >= 0.9 * len(some) and np.median(some) >= 1e5)):
         return "an unnamed first column with a number for each row"
     long = unique and n >= 20 and one_length and low >= (1e6 if first else 1e9) and (some % 10 != 0).any()
     if long and truth(pc.match_substring_regex(sample, "^[+]?[0-9]+$")).all():

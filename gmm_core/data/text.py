@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 
 import chardet
 import numpy as np
@@ -18,6 +17,7 @@ from gmm_core.data.options import ENCODINGS, SEPARATORS, check_width
 from gmm_core.errors import InputError
 
 HEAD_BYTES = 2**21
+LINE_END = re.compile(rb"\r\n?|\n")
 NO_TABLE = "The file is no table: {}. Use CSV, TSV, an Excel workbook or Parquet."
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 _OTHER_FORMATS = re.compile(
@@ -29,15 +29,15 @@ def detect_encoding(content: bytes) -> str:
     """Judged on the lines that are not ASCII, because rows of digits mislead the detector."""
     lines, start = bytearray(), len(content) if content.isascii() and b"\0" not in content else 0
     while start < len(content) and len(lines) < 20_000:
-        end = content.find(b"\n", start + 2**14) + 1 or len(content)
+        end = found.end() if (found := LINE_END.search(content, start + 2**14)) else len(content)
         block, start = content[start : min(end, start + 2**20)], end
         if not block.isascii() or b"\0" in block:
-            lines += b"".join(line for line in io.BytesIO(block) if not line.isascii() or b"\0" in line)
+            lines += b"".join(line for line in block.splitlines(True) if not line.isascii() or b"\0" in line)
     wanted = (*ENCODINGS, "utf-16-le", "utf-16-be")
-    found = chardet.detect(lines, include_encodings=wanted, compat_names=False)["encoding"]
-    if found is None:
+    encoding = chardet.detect(lines, include_encodings=wanted, compat_names=False)["encoding"]
+    if encoding is None:
         raise InputError(NO_TABLE.format("it holds binary data, such as a picture or an archive"))
-    return found
+    return encoding
 
 
 def as_utf8(content: bytes, encoding: str, first_line: int = 1) -> bytes:
@@ -78,22 +78,18 @@ def records(lines: Iterator[str], separator: str, strict: bool = False) -> "csv.
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def head_rows(head: str, separator: str, most: int = HEAD_ROWS) -> list[Row]:
-    """The first rows that are not empty."""
-
-    def rows() -> Iterator[Row]:
-        lines = iter(io.StringIO(head, newline=""))
-        line = 1
-        if _SEPARATOR_LINE.match(head):
-            line += bool(next(lines))
-        reader, offset = records(lines, separator), line
-        with suppress(csv.Error):  # a quote that never closes is reported when the whole file is read
-            for cells in reader:
-                if any(trimmed := [cell.strip() for cell in cells]):
-                    yield Row(line, trimmed)
-                line = reader.line_num + offset
-
-    return list(islice(rows(), most))
+def head_rows(head: str, separator: str) -> list[Row]:
+    """The first rows that are not empty. Comment lines hardly count towards their number."""
+    lines, rows, room = io.StringIO(head, newline=""), [], float(HEAD_ROWS)
+    line = first = 2 if _SEPARATOR_LINE.match(head) and next(lines) else 1
+    reader = records(lines, separator)
+    with suppress(csv.Error):  # a quote that never closes is reported when the whole file is read
+        while room > 0 and (cells := next(reader, None)) is not None:
+            if any(trimmed := [cell.strip() for cell in cells]):
+                rows.append(Row(line, trimmed))
+                room -= 0.1 if rows[-1].is_comment else 1
+            line = first + reader.line_num
+    return rows
 
 
 def detect_separator(head: str) -> str:
@@ -101,8 +97,17 @@ def detect_separator(head: str) -> str:
     if declared := _SEPARATOR_LINE.match(head):
         return declared[1]
     merits = {mark: _merit(head_rows(head, mark), mark) for mark in SEPARATORS if mark in head}
+    if "\t" in merits and _are_aligned_numbers(head):
+        return " "
     best = max(merits, key=lambda mark: merits[mark], default=",")
     return best if merits.get(best, 0) > 0 else next((mark for mark in "\t|;," if not _splits(head, mark)), ",")
+
+
+def _are_aligned_numbers(head: str) -> bool:
+    """Whether tabs are doubled here and there to line up numbers, and do not mark missing cells."""
+    by_tab, by_blanks = head_rows(head, "\t")[1:], head_rows(head, " ")[1:]
+    even = len({len(row.cells) for row in by_blanks}) == 1 < len({row.extent for row in by_tab})
+    return even and all(kind_of(cell) == "number" for row in by_blanks[:20] for cell in row.cells)
 
 
 def _splits(head: str, mark: str) -> bool:

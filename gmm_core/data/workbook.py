@@ -56,7 +56,7 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
                 f"Sheet '{name}' spans {height:,} rows and {width:,} columns, and the limit is {MAX_SHEET_CELLS:,} "
                 "cells. Delete stray cells far from the table, or save it as CSV."
             )
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     return _grid(rows, name, sheets, options)
 
 
@@ -98,7 +98,7 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
 def _size(content: bytes, book: CalamineWorkbook, name: str) -> tuple[int, int, int]:
     """A sheet's last row, last column and count of cells. The reader fills the whole rectangle, so look first."""
     if not content.startswith(_ZIP):  # the old format has at most 65,536 rows and 256 columns
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         return sheet.height, sheet.width, sheet.height * sheet.width
     archive = zipfile.ZipFile(io.BytesIO(content))
     entry = next(

@@ -1,0 +1,184 @@
+"""Numbers, missing cells, dates and roles, column by column."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gmm_core.data.options import ReadOptions
+from gmm_core.data.read import read_table, table_from_frame
+from gmm_core.errors import InputError
+
+RNG, N = np.random.default_rng(0), 300
+
+
+def read(cells, name="x", sep=",", **options):
+    """A table with these cells, after a column of words."""
+    frame = pd.DataFrame({"kind": np.resize(["a", "b"], len(cells)), name: cells})
+    return read_table(frame.to_csv(index=False, sep=sep).encode(), options=ReadOptions(**options))
+
+
+def whole(low, high):
+    return RNG.integers(low, high + 1, N)
+
+
+ROLES = [
+    ("n", np.arange(N), "id"),
+    ("place", RNG.permutation(N) + 1, "id"),
+    ("CustomerID", whole(1, 5000), "id"),
+    ("CLIENTNUM", whole(1000, 9000), "id"),
+    ("Employee Number", RNG.permutation(5000)[:N], "id"),
+    ("ZIP Code", whole(10_000, 99_999), "id"),
+    ("contact", whole(2 * 10**9, 9 * 10**9), "id"),
+    ("account", [f"{v:05d}" for v in whole(1, 5000)], "id"),
+    ("InvoiceNo", [f"{'C' * (i % 40 == 0)}{536_000 + i // 3}" for i in range(N)], "id"),
+    ("Time (s)", np.arange(N) * 0.25, "id"),
+    ("ref", [f"X-{v}" for v in RNG.permutation(N)], "id"),
+    ("store_id", whole(1, 20), "category"),
+    ("flag", whole(0, 1), "category"),
+    ("region", whole(1, 12), "category"),
+    ("children", whole(0, 2), "category"),
+    ("built", whole(2018, 2024), "category"),
+    ("model year", whole(70, 82), "category"),
+    ("hour", whole(0, 23), "category"),
+    ("dependants", RNG.choice(["0", "1", "2", "3+"], N, p=[0.5, 0.25, 0.2, 0.05]), "category"),
+    ("rating", whole(1, 5), "measure"),
+    ("Year of birth", whole(1940, 2000), "measure"),
+    ("visits per month", whole(0, 12), "measure"),
+    ("Number of calls", RNG.permutation(5000)[:N], "measure"),
+    ("NO", RNG.permutation(5000)[:N], "measure"),
+    ("paid", whole(1, 5000), "measure"),
+    ("income", np.sort(whole(10_000, 99_999)), "measure"),
+    ("time", np.sort(RNG.exponential(30, N)), "measure"),
+    ("timestamp", 1_700_000_000 + np.sort(whole(0, 10**6)), "date"),
+    ("day", pd.date_range("2024-01-01", periods=N).strftime("%Y%m%d"), "date"),
+    ("Order date", whole(45_000, 45_400), "date"),
+    ("comment", [f"it took {v} minutes to arrive" for v in range(N)], "text"),
+    ("version", np.full(N, 3), "constant"),
+    ("nothing", np.full(N, np.nan), "constant"),
+]
+
+
+@pytest.mark.parametrize("name, cells, role", ROLES, ids=[name for name, _, _ in ROLES])
+def test_roles(name, cells, role):
+    column = read(cells, name)[name]
+    assert column.role == role and column.reason
+
+
+def test_a_rating_that_nobody_gave_low_marks_stays_a_measure():
+    frame = pd.DataFrame({"plan": whole(1, 3), "food": whole(1, 5), "staff": whole(3, 5), "price": whole(1, 5)})
+    assert [column.role for column in table_from_frame(frame).columns] == ["category"] + ["measure"] * 3
+
+
+@pytest.mark.parametrize("role", ["measure", "category", "id", "text", "constant"])
+def test_a_role_can_be_chosen(role):
+    column = read(whole(1, 3), roles=(("x", role),))["x"]
+    assert (column.role, column.reason) == (role, "your choice")
+    assert column.as_category()[1] == ("1", "2", "3")
+
+
+@pytest.mark.parametrize("roles, cause", [("kind=measure", "no numbers"), ("kind=date", "no known"), ("y=id", "'y'")])
+def test_an_impossible_role_is_refused(roles, cause):
+    with pytest.raises(InputError, match=cause):
+        read(whole(1, 9), roles=(tuple(roles.split("=")),))
+
+
+@pytest.mark.parametrize(
+    "low, high, extreme, is_code",
+    [(2, 1500, -200, True), (-10, 40, -999, True), (18, 90, 9999, True), (1, 5, 99, True), (18, 90, -1, True)]
+    + [(18, 90, 99, False), (0, 9000, 9999, False), (0, 30, -1, False), (1, 9, 500, False), (500, 900, 0, False)],
+)
+def test_only_a_code_far_outside_the_range_is_set_aside(low, high, extreme, is_code):
+    cells = np.r_[whole(low, high), [extreme] * 7]
+    table = read(cells)
+    assert table["x"].missing == 7 * is_code
+    assert any(f"fill code {extreme} as missing, in 7 cells" in note for note in table.notes) == is_code
+    assert read(cells, keep_fill_codes=True)["x"].missing == read(cells, not_missing=(str(extreme),))["x"].missing == 0
+
+
+def test_a_lone_extreme_is_a_code_only_if_other_columns_use_it():
+    once, often = np.r_[whole(1, 50), 9999, 5], np.r_[whole(1, 50), 9999, 9999]
+    assert read(once)["x"].missing == 0
+    assert table_from_frame(pd.DataFrame({"x": once, "y": often}))["x"].missing == 1
+
+
+def test_markers_can_be_added_and_taken_away():
+    assert read([0, 3.5, 0, 4.5, 6], missing=("0",))["x"].missing == 2
+    assert read(["red", "?", "tbd", "red"], missing=("TBD",), not_missing=("?",))["x"].levels == ("?", "red")
+
+
+def test_stray_words_are_missing_and_named():
+    table = read([*RNG.normal(size=50).round(3), "about 7", "n/a", "ERR"])
+    assert (table["x"].role, table["x"].missing) == ("measure", 3)
+    assert any("2 cells" in note and "'about 7', 'ERR' (first in row 51)" in note for note in table.notes)
+
+
+def test_a_column_that_is_nearly_all_markers_still_holds_numbers():
+    cells = np.full(30_000, "NA", object)
+    cells[7:17] = RNG.normal(size=10)
+    assert read(cells)["x"].role == "measure"
+
+
+def test_na_is_a_country_among_countries_and_none_is_an_answer():
+    assert read(["DE", "NA", "FR"] * 9)["x"].levels == ("DE", "FR", "NA")
+    assert read(["male", "NA", "None"] * 9)["x"].levels == ("male", "None")
+
+
+def test_spellings_merge_unless_kept():
+    cells = ["North", "North", " north", "NORTH", "South"] * 5
+    assert read(cells)["x"].levels == ("North", "South")
+    assert len(read(cells, keep_spellings=True)["x"].levels) == 4
+
+
+def test_a_number_that_reads_two_ways_is_said_to():
+    cells = ["1,234", "2,500", "7,125"]
+    assert read(cells)["x"].numbers[0] == 1234
+    table = read(cells, sep=";")
+    assert table["x"].numbers[0] == 1.234
+    assert any(note.startswith("Ambiguous: '1,234' in 'x'") for note in table.notes)
+    chosen = read(cells, sep=";", decimal=".")
+    assert chosen["x"].numbers[0] == 1234 and not any("Ambiguous" in note for note in chosen.notes)
+
+
+def test_other_columns_and_bare_hundreds_settle_the_decimal_mark():
+    assert read_table(b"a;b\n1.234;0,5\n2.500;1,25\n")["a"].numbers.tolist() == [1234, 2500]
+    grouped = [f"{v:,}".replace(",", ".") for v in range(500, 5000, 130)]
+    assert read(grouped, sep=";")["x"].numbers[-1] == 4920
+    assert read([f"{v:.3f}" for v in RNG.uniform(1, 9, 30)] + ["-200"] * 5)["x"].numbers[0] < 9
+
+
+def test_the_order_of_day_and_month():
+    assert str(read(["01/02/2024", "25/02/2024"])["x"].dates[0]).startswith("2024-02-01")
+    table = read(["01/02/2024 3:30 PM", "03/04/2024 12:05 AM"])
+    assert table["x"].dates.astype("datetime64[m]").astype(str).tolist() == ["2024-01-02T15:30", "2024-03-04T00:05"]
+    assert any(note.startswith("Ambiguous: dates") for note in table.notes)
+    assert str(read(["01/02/2024", "03/04/2024"], day_first=True)["x"].dates[0]).startswith("2024-02-01")
+
+
+def test_infinities_are_counted_and_never_among_the_numbers():
+    cells = [1.5, np.inf, 2.5, -np.inf, 4.0]
+    column = read(cells)["x"]
+    assert column.infinite == 2 and np.nansum(column.numbers) == 8
+    assert read(cells, missing=("inf",))["x"].infinite == 0
+
+
+def test_a_frame_keeps_every_row_whatever_its_types():
+    frame = pd.DataFrame(
+        {
+            "mixed": [1, "2.5", None, 4.0],
+            "count": pd.array([1, 7, None, 9], "Int64"),
+            "kind": pd.Categorical(["a", "b", None, "a"]),
+            "yes": pd.array([True, False, None, True]),
+            "when": pd.to_datetime(["2024-01-01", "2024-01-02", None, "2024-01-04"], utc=True),
+            "list": [[1], [2], None, [1]],
+            "wait": pd.to_timedelta([1, 5, None, 9], "s"),
+        }
+    )
+    table = table_from_frame(frame)
+    assert [column.absent.tolist() for column in table.columns] == [[False, False, True, False]] * 7
+    assert [column.role for column in table.columns[:5]] == ["measure", "measure", "category", "category", "date"]
+    assert table.digest == table_from_frame(frame.copy()).digest != table_from_frame(frame[::-1]).digest
+
+
+def test_a_missing_column_comes_with_a_hint():
+    with pytest.raises(InputError, match="Did you mean 'income'"):
+        read([1.5, 2.5], "income")["incme"]

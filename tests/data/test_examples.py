@@ -1,0 +1,14 @@
+import pytest
+
+from gmm_core.data.examples import EXAMPLES
+from gmm_core.data.recipe import Choices, learn_recipe
+
+
+@pytest.mark.parametrize("name, features", [("apples", 1), ("elongated", 2), ("customers", 4), ("sensors", 5)])
+def test_an_example_says_that_it_is_generated_and_needs_no_choices(name, features):
+    example = EXAMPLES[name]
+    table = example.table()
+    assert "generated" in table.name and "generated" in example.description
+    assert table[example.outcome].role == "category"
+    assert len(learn_recipe(table, Choices(outcome=example.outcome)).features) == features
+    assert table.digest == example.table().digest

@@ -1,0 +1,72 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from gmm_core.data import export
+from gmm_core.data.export import rows_csv, write_rows
+from gmm_core.data.output import whole_file
+from gmm_core.data.read import read_table, table_from_frame
+from gmm_core.errors import InputError
+
+
+def cells(table, added=None, filled=None):
+    content = rows_csv(table, added or {}, filled)
+    assert content.startswith(b"\xef\xbb\xbf")
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def test_identifiers_stay_as_typed_and_numbers_keep_their_value():
+    text = "id;card;sum\n007;4000123412341234567;1.234,50 €\n008;4000123412341234568;(2,25)\n"
+    text += "009;4000123412341234569;n/a\n010;1;soon\n011;2;3\n012;3;4\n013;4;5\n"
+    assert cells(read_table(text.encode()))[1:5] == [
+        ["007", "4000123412341234567", "1234.5"],
+        ["008", "4000123412341234568", "-2.25"],
+        ["009", "4000123412341234569", ""],
+        ["010", "1", "soon"],
+    ]
+
+
+def test_no_text_can_run_as_a_formula():
+    risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1", '=HYPERLINK("x","y")']
+    table = table_from_frame(pd.DataFrame({"=name": [*risky, "-5", 'a,"b"\nc']}))
+    rows = cells(table, {"reason": np.array([*risky, "-5", None], object)})
+    assert rows[:8] == [["'=name", "reason"], *([f"'{cell}"] * 2 for cell in risky)]
+    assert rows[8:] == [["-5", "-5"], ['a,"b"\nc', ""]]
+
+
+def test_an_original_column_keeps_its_name_and_values():
+    table = table_from_frame(pd.DataFrame({"segment": ["old"], "segment_new": ["older"]}))
+    assert cells(table, {"segment": np.array([1])}) == [
+        ["segment", "segment_new", "segment_new_new"],
+        ["old", "older", "1"],
+    ]
+
+
+def test_added_columns_of_any_kind_stay_with_their_rows(monkeypatch):
+    monkeypatch.setattr(export, "_CELLS_AT_ONCE", 35)
+    x = np.random.default_rng(0).normal(size=200)
+    names = pa.DictionaryArray.from_arrays(pa.array(np.arange(200) % 2), ["even", "odd"])
+    added = {"p": np.where(x > 0, x, np.nan), "flag": x > 0, "name": names, "k": pa.array(np.arange(200), mask=x > 0)}
+    back = pd.read_csv(io.BytesIO(rows_csv(table_from_frame(pd.DataFrame({"x": x})), added)))
+    np.testing.assert_array_equal(back[["x", "p"]].T, [x, added["p"]])
+    assert back["flag"].equals(back["k"].isna()) and list(back["name"]) == ["even", "odd"] * 100
+
+
+def test_only_the_gaps_are_filled():
+    table = read_table(b"a,b\n1.50,x\nNA,x\n2.50,y\n")
+    assert [row[0] for row in cells(table, filled={"a": np.array([9, 2.25, 9])})] == ["a", "1.5", "2.25", "2.5"]
+
+
+def test_a_file_is_written_whole_or_not_at_all(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("before")
+    with pytest.raises(KeyboardInterrupt), whole_file(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert path.read_text() == "before" and list(tmp_path.iterdir()) == [path]
+    with pytest.raises(InputError, match="Cannot write"):
+        write_rows(tmp_path / "absent" / "rows.csv", read_table(b"a\n1\n"), {})

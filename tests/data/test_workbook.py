@@ -1,0 +1,64 @@
+import io
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+
+from gmm_core.data import workbook
+from gmm_core.data.options import ReadOptions
+from gmm_core.data.read import read_table, sheet_names
+from gmm_core.errors import InputError
+
+ROWS = [["account", "amount"], *([4_000_000_000_000 + 37 * i, i + 0.25] for i in range(30))]
+
+
+def book(stray=None, **sheets):
+    made = openpyxl.Workbook()
+    made.remove(made.active)
+    for name, rows in sheets.items():
+        sheet = made.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        if stray:
+            sheet[stray] = "x"
+    content = io.BytesIO()
+    made.save(content)
+    return content.getvalue()
+
+
+def test_a_cover_sheet_is_passed_over_and_any_sheet_can_be_chosen():
+    content = book(About=[["Read me first"]], May=ROWS, June=ROWS[:20])
+    table = read_table(content)
+    assert (table.decided["sheet"], table.n_rows, table["account"].shown()[1]) == ("May", 30, "4000000000037")
+    assert table.sheets == sheet_names(content) == ("About", "May", "June")
+    assert read_table(content, options=ReadOptions(sheet="June")).n_rows == 19
+    with pytest.raises(InputError, match="'About', 'May', 'June'"):
+        read_table(content, options=ReadOptions(sheet="July"))
+
+
+def test_titles_totals_and_numbers_typed_as_text():
+    rows = [["Sales"], [], *ROWS, [1, "2,5"], ["Total", 445.0]]
+    np.testing.assert_array_equal(read_table(book(Sales=rows))["amount"].numbers, [*(np.arange(30) + 0.25), 2.5])
+
+
+@pytest.mark.parametrize("stray, cause", [("XFD1048576", "16,384 columns"), ("ZZ1048576", "1,048,576 rows")])
+def test_a_cell_far_away_is_refused_before_the_sheet_is_filled(stray, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(book(stray, Sales=ROWS))
+
+
+def test_the_unpacked_size_is_bounded(monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to"):
+        read_table(book(Sales=ROWS))
+
+
+def test_a_cut_workbook_and_another_archive_are_refused():
+    with pytest.raises(InputError, match="damaged"):
+        read_table(book(Sales=ROWS)[:2000])
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("table.csv", "a,b\n1,2\n")
+    with pytest.raises(InputError, match="Unpack it"):
+        read_table(content.getvalue())
