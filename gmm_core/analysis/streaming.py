@@ -1,4 +1,4 @@
-"""What a sample cannot settle about a table that is read in parts: the final fit, and a review budget."""
+"""The final fit of a table that is read in parts: a model found on its sample is carried on to every row."""
 
 from dataclasses import replace
 from functools import partial

@@ -43,7 +43,7 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         if args.report:
             from gmm_core.present.segment_report import segment_report
 
-            files[args.report] = segment_report(table, choices, search, model, grades).encode()
+            files[args.report] = segment_report(table, choices, search, model, grades, all_rows=source.n_rows).encode()
         work = partial(_assign, model, row_outputs(args))
         counts, said = write_results(args, source, work, files, part_of(progress, 0.8, 1))
     summary = segment_summary(model, counts, said + warnings) | _details(search, source.notes, grades)

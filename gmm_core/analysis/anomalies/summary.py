@@ -38,7 +38,7 @@ def anomaly_summary(
         summary["outcome"] = {
             "name": outcome.name,
             "normal": outcome.normal_value,
-            **_figures(evaluation.at(threshold)),
+            **figures(evaluation.at(threshold)),
             "roc_auc": evaluation.roc_auc,
             "average_precision": evaluation.average_precision,
         }
@@ -59,12 +59,12 @@ def least_cost_summary(detection: Detection, miss: float, false_alarm: float) ->
         "miss": miss,
         "false_alarm": false_alarm,
         "threshold": best.threshold,
-        "held_out": {**_figures(best.held_out), "cost": best.held_out.cost(miss, false_alarm)},
+        "held_out": {**figures(best.held_out), "cost": best.held_out.cost(miss, false_alarm)},
         "cost_of_no_flags": (best.held_out.caught + best.held_out.missed) * miss,
     }
 
 
-def _figures(counts: Confusion) -> dict[str, Any]:
+def figures(counts: Confusion) -> dict[str, Any]:
     ratios = {"precision": counts.precision, "recall": counts.recall, "f1": counts.f1}
     return asdict(counts) | {name: None if math.isnan(value) else value for name, value in ratios.items()}
 
