@@ -42,7 +42,7 @@ class AnomalyDetector(_Estimator):
     def anomaly_score(self, X: Any) -> np.ndarray:
         """Higher is stranger: about 0 for a typical row, and NaN for one with no cell."""
         cells = Cells.new(self._rows(X))
-        return self.ensemble_.score(cells)
+        return self.ensemble_.score(cells).overall
 
     def p_value(self, X: Any) -> np.ndarray:
         """The share of ordinary rows that are at least as strange."""

@@ -9,7 +9,7 @@ FEWEST_BEYOND = 2  # ordinary rows past a threshold, for its rate to be more tha
 SMALLEST_P = 1e-300
 MOST_WILD = 0.15
 LEAST_SCALE = 1.0
-CAUTION = 1.0
+TAIL_SHAPE = 0.15
 WILD_DISCOVERY_RATE = 0.1
 
 
@@ -53,8 +53,8 @@ class Calibration:
             raise ValueError("the calibration table is out of order")
 
 
-def calibrate(scores: np.ndarray, weights: np.ndarray | None, known_good: bool) -> Calibration:
-    """Tabulate held-out scores (n,). Unless the rows are known to be good, those far beyond the rest are left out.
+def calibrate(scores: np.ndarray, weights: np.ndarray | None) -> Calibration:
+    """Tabulate the held-out scores (n,) of ordinary rows.
 
     The i-th highest of n scores gets the p-value i / (n + 1), the chance that a new ordinary row exceeds it.
     """
@@ -63,8 +63,6 @@ def calibrate(scores: np.ndarray, weights: np.ndarray | None, known_good: bool) 
     else:
         order = np.argsort(-scores)
         falling, weights = scores[order], weights[order]
-    wild = 0 if known_good else count_wild(falling)
-    falling, weights = falling[wild:], weights[wild:]
     n = len(falling)
     shares = np.cumsum(weights) / weights.sum() * n / (n + 1)
     last_of_ties = np.flatnonzero(np.r_[np.diff(falling) < 0, True])
@@ -75,16 +73,16 @@ def calibrate(scores: np.ndarray, weights: np.ndarray | None, known_good: bool) 
     return Calibration(falling[knots], shares[knots], max(excess, LEAST_SCALE), n)
 
 
-def count_wild(falling: np.ndarray) -> int:
-    """How many of the highest scores are far too many to be the tail of the rest.
+def find_wild(scores: np.ndarray) -> np.ndarray:
+    """Which log-density scores (n,) are far too high to be the tail of the rest, and so no guide to ordinary rows.
 
-    The tail is extrapolated from the bulk, as an exponential, and the highest scores are tested against it at a
-    false-discovery rate.
+    A generalised Pareto tail is extrapolated from the bulk, and the scores are tested against it at a false-discovery
+    rate. Its shape is heavy enough that skewed and heavy-tailed data keep their own tails.
     """
-    n = len(falling)
-    start, middle = falling[int(MOST_WILD * n)], falling[n // 2]
-    scale = max((start - middle) / np.log(0.5 / MOST_WILD), LEAST_SCALE) * CAUTION
+    falling, n = np.sort(scores)[::-1], len(scores)
     top = falling[: int(MOST_WILD * n)]
-    expected = MOST_WILD * n * np.exp((start - top) / scale)
-    wild = np.flatnonzero(expected <= WILD_DISCOVERY_RATE * np.arange(1, len(top) + 1))
-    return int(wild[-1] + 1) if len(wild) else 0
+    start = falling[len(top)]
+    scale = max((start - falling[n // 2]) / np.log(0.5 / MOST_WILD), LEAST_SCALE)
+    expected = MOST_WILD * n * (1 + TAIL_SHAPE * (top - start) / scale) ** (-1 / TAIL_SHAPE)
+    wild = top[expected <= WILD_DISCOVERY_RATE * np.arange(1, len(top) + 1)]
+    return scores >= wild.min(initial=np.inf)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +16,26 @@ from gmm_core.engine.threads import each
 BATCH_CELLS = 2**18
 
 
+class Scores(NamedTuple):
+    overall: np.ndarray  # (n,) the anomaly score
+    detailed: np.ndarray  # (n,) by the detailed members alone, which is closer to a true log density
+
+
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One kind of mixture, fitted once for each fold on the rows outside that fold."""
+    """One kind of mixture, fitted once for each fold on the rows outside that fold.
+
+    Its score is minus the log density, less the `typical` one. Up to the `knee`, that counts only `slope` times.
+    """
 
     mixtures: tuple[Mixture, ...]
     folds: tuple[int, ...]  # of each group of rows
     by_rank: bool
+    detailed: bool  # it sees distances and nearly all rows, and so can say what was expected
     weight: float
-    no_credit: bool  # it may have given a clump its own component, so it can raise a score but not lower it
-    typical: float = 0.0  # minus the log density of the median row
+    slope: float
+    typical: float = 0.0
+    knee: float = 0.0
 
     def strangers_to(self, group: int) -> tuple[Mixture, ...]:
         """The mixtures that saw no row of a group."""
@@ -33,7 +44,7 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Scores rows. The last member is the most detailed one that sees distances, and says what was expected."""
+    """All the members, with what they share."""
 
     scales: tuple[Scale, ...]
     members: tuple[Member, ...]
@@ -43,9 +54,9 @@ class Ensemble:
     def levels(self) -> tuple[int, ...]:
         return self.gaps.outline.levels
 
-    def score(self, cells: Cells) -> np.ndarray:
-        """(n,): about 0 for a typical row, 1 more for each factor e less likely, and NaN for a row with no cell."""
-        scores = np.empty(len(cells))
+    def score(self, cells: Cells) -> Scores:
+        """About 0 for a typical row, higher for a less likely one, and NaN for a row with no cell."""
+        scores = np.empty((2, len(cells)))
 
         def score_batch(rows: np.ndarray) -> None:
             batch = cells.take(rows)
@@ -54,10 +65,10 @@ class Ensemble:
                 gappy = missing.any(1)
                 excess[gappy] = self.gaps.corrected(excess[gappy], missing[gappy])
                 excess[missing.all(1)] = np.nan
-            scores[rows] = self.combined(excess)
+            scores[0, rows], scores[1, rows] = self.combined(excess)
 
         each(score_batch, list(batches(cells)))
-        return scores
+        return Scores(*scores)
 
     def excess(self, cells: Cells) -> np.ndarray:
         """Each member's minus log density less its typical one, (n, members), uncorrected for gaps."""
@@ -66,10 +77,11 @@ class Ensemble:
             excess[rows] = part
         return excess
 
-    def combined(self, excess: np.ndarray) -> np.ndarray:
-        """The weighted mean (n,) of the members' scores (n, members)."""
-        lines = zip(self.members, excess.T, strict=True)
-        return np.sum([m.weight * (np.maximum(line, 0) if m.no_credit else line) for m, line in lines], axis=0)
+    def combined(self, excess: np.ndarray) -> Scores:
+        """The weighted mean of the members' scores (n, members)."""
+        lines = list(zip(self.members, excess.T, strict=True))
+        bent = [m.weight * (m.slope * line + (1 - m.slope) * np.maximum(line - m.knee, 0)) for m, line in lines]
+        return Scores(np.sum(bent, axis=0), np.mean([line for m, line in lines if m.detailed], axis=0))
 
     def _excess(self, batch: Cells) -> np.ndarray:
         distances = by_distance(self.scales, batch.values)
@@ -83,7 +95,7 @@ class Ensemble:
 
     def check(self, d: int) -> None:
         """Raise ValueError unless the parts fit together and cover `d` measures."""
-        if len(self.scales) != d or not self.members or self.members[-1].by_rank:
+        if len(self.scales) != d or not any(member.detailed for member in self.members):
             raise ValueError("the detector does not match the columns")
         for scale in self.scales:
             shaped = scale.knots.ndim == 1 and scale.knots.size and scale.knots.shape == scale.normal_scores.shape

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmm_core.analysis.anomalies import members
-from gmm_core.analysis.anomalies.calibration import Calibration, calibrate, count_wild
+from gmm_core.analysis.anomalies.calibration import Calibration, calibrate, find_wild
 from gmm_core.analysis.anomalies.cells import GROUPS, Cells
 from gmm_core.analysis.anomalies.ensemble import Ensemble, Member
 from gmm_core.analysis.anomalies.gaps import (
@@ -29,6 +29,9 @@ SAMPLE_ROWS = (2048, 16_384)  # that one mixture is fitted on: a fiftieth of the
 LONGEST_RUN = 0.1
 DISTINCT = 0.4
 SMALL_FOLDS = 3
+# A trimmed mixture may have left out a whole group of sound rows, and an untrimmed one may have made a clump very
+# likely. So where the file may hold anomalies, a member counts fully only for the rows that it finds least likely.
+KNEE, SLOPE = 0.9, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +77,14 @@ def fit_detector(
     )
 
     progress(0.5, "scoring every row")
-    scores = ensemble.score(cells)
+    scores, detailed = ensemble.score(cells)
     if twins.max() + 1 < len(cells):  # identical rows are flagged together
         scores = (np.bincount(twins, scores) / np.bincount(twins))[twins]
     progress(0.95, "calibrating")
-    calibration = calibrate(scores[fitting], None if weights is None else weights[fitting], known_good)
+    ordinary = np.flatnonzero(fitting)
+    if not known_good:
+        ordinary = ordinary[~find_wild(detailed[ordinary])]
+    calibration = calibrate(scores[ordinary], None if weights is None else weights[ordinary])
     return Fitted(ensemble, calibration, cells.groups, scores)
 
 
@@ -134,7 +140,8 @@ def _fit_ensemble(
         outside = (own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds))
         mixtures = tuple(fit_mixture(sample(rows, design.by_rank), design, own) for rows in outside)
         done.append(design)
-        return Member(mixtures, tuple(folds.tolist()), design.by_rank, design.weight, not (known_good or design.trim))
+        weight, slope = design.weight / sum(other.weight for other in designs), 1.0 if known_good else SLOPE
+        return Member(mixtures, tuple(folds.tolist()), design.by_rank, design.detailed, weight, slope)
 
     tasks = list(zip(designs, rng.spawn(len(designs)), strict=True))
     fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first
@@ -152,9 +159,11 @@ def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random
     offsets = fit_offsets(terms[n:] - terms[:n], raw[:n] - raw[n:])
     raw += terms @ offsets
     typical = np.median(raw[:n], axis=0)
-    scores = ensemble.combined(raw - typical).reshape(2, n)
-    ordinary = np.argsort(-scores[0])[0 if known_good else count_wild(np.sort(scores[0])[::-1]) :]
-    ratios = (blanks.shape[1] / (~both.missing).sum(1)).reshape(2, n)
-    gaps = GapCorrection(outline, offsets, fit_stretch(scores[:, ordinary], ratios[:, ordinary]))
-    levelled = (replace(member, typical=float(t)) for member, t in zip(ensemble.members, typical, strict=True))
-    return Ensemble(ensemble.scales, tuple(levelled), gaps)
+    excess, ratios = raw - typical, blanks.shape[1] / (~both.missing).sum(1, keepdims=True)
+    knees = np.quantile((excess * np.sqrt(ratios))[:n], KNEE, axis=0)
+    levelled = zip(ensemble.members, typical.tolist(), knees.tolist(), strict=True)
+    ensemble = replace(ensemble, members=tuple(replace(member, typical=t, knee=k) for member, t, k in levelled))
+    ordinary = np.tile(known_good | ~find_wild(ensemble.combined(excess[:n]).detailed), 2)
+    excess, ratios = np.asfortranarray(excess[ordinary]), ratios[ordinary]
+    stretch = fit_stretch(lambda power: ensemble.combined(excess * ratios**power).overall.reshape(2, -1))
+    return replace(ensemble, gaps=GapCorrection(outline, offsets, stretch))

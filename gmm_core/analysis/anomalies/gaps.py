@@ -3,6 +3,7 @@
 A density over fewer cells has another level and another spread. Both are measured by blanking cells of held-out rows.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
 
 PATTERNS, ROWS_A_PATTERN = 256, 8
+TAIL = (0.97, 0.98, 0.985, 0.99)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,10 @@ def fit_offsets(terms: np.ndarray, losses: np.ndarray) -> np.ndarray:
     return offsets
 
 
-def fit_stretch(scores: np.ndarray, ratios: np.ndarray) -> float:
-    """The power of `ratios` (2, n) that gives blanked rows, in line 1 of `scores` (2, n), the tail of the others."""
-    powers = np.linspace(0, 0.8, 17)
-    tails = np.quantile(scores * ratios ** powers[:, None, None], [0.95, 0.97, 0.98, 0.99], axis=2).mean(0)
-    return float(powers[np.abs(tails[:, 1] - tails[:, 0]).argmin()])
+def fit_stretch(scores_with: Callable[[float], np.ndarray]) -> float:
+    """The stretch that gives blanked rows the tail of the whole ones. `scores_with(stretch)` has them as (2, n)."""
+    low, high = 0.0, 1.0
+    for _ in range(5):
+        whole, blanked = np.quantile(scores_with((low + high) / 2), TAIL, axis=1).mean(0)
+        low, high = ((low + high) / 2, high) if blanked < whole else (low, (low + high) / 2)
+    return (low + high) / 2

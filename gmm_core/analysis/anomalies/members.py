@@ -16,6 +16,8 @@ MOST_NUMBERS = 100_000  # in one mixture's covariances, which bounds the time an
 WIDEST_FULL = 150  # with more measures, components have variances alone
 POOLING = 0.3  # rows, for each measure, of the average covariance that every component is given
 SHORTAGE = 0.0
+CLUMP = 0.07
+CUT = 16
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,25 @@ class Design:
     ridge: float  # added to each variance, in units of the column's
     trim: float = 0.0  # the share of the rows, the least likely, that the fit ignores
     by_rank: bool = False
+    clumps: bool = False  # whether to drop small components that lie apart from the others
+
+    @property
+    def detailed(self) -> bool:
+        return self.trim < 0.25 and not self.by_rank
 
 
 # Coarse mixtures of the likelier half of the rows cannot be drawn to anomalies, however many and alike they are.
-# Detailed mixtures of all the rows see the broken relations that coarse ones blur.
+# Detailed mixtures see every large group, and the broken relations that coarse ones blur.
 MAY_HOLD_ANOMALIES = (
-    *(Design(k, 1 / 12, dof=4, ridge=0.01, trim=0.5) for k in (1, 2, 3, 4)),
-    *(Design(k, 1 / 12, dof=4, ridge=0.01, trim=0.5, by_rank=True) for k in (1, 2, 3, 4)),
-    *(Design(k, 1 / 9, dof=16, ridge=0.003) for k in (4, 8, 16)),
+    *(Design(k, 3, dof=4, ridge=0.01, trim=0.5) for k in (1, 2, 3, 4)),
+    *(Design(k, 3, dof=4, ridge=0.01, trim=0.5, by_rank=True) for k in (1, 2, 3, 4)),
+    Design(6, 2, dof=30, ridge=0.001, trim=0.07, clumps=True),
+    *(Design(k, 4, dof=30, ridge=0.001, clumps=True) for k in (4, 8, 16)),
 )
 KNOWN_GOOD = (
-    Design(24, 1 / 4, dof=8, ridge=0.003, by_rank=True),
-    Design(24, 1 / 4, dof=8, ridge=0.003),
-    Design(64, 1 / 2, dof=8, ridge=0.003),
+    Design(24, 1, dof=8, ridge=0.003, by_rank=True),
+    Design(24, 1, dof=8, ridge=0.003),
+    Design(64, 2, dof=8, ridge=0.003),
 )
 
 
@@ -66,6 +74,8 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
         if done and design.trim:
             kept = _likeliest(data, mixture, design.trim)
         mixture = run_em(kept, mixture, guard, max_iter=STEPS_A_ROUND, tol=0).mixture
+    if design.clumps:
+        mixture = _without_clumps(mixture)
     return _for_scoring(mixture, int(np.count_nonzero(kept.weights)), frequencies, design.dof)
 
 
@@ -86,6 +96,16 @@ def _likeliest(data: Data, mixture: Mixture, trim: float) -> Data:
         cut = int(trim * len(rows))
         keep[rows] = density[rows] >= np.partition(density[rows], cut)[cut]
     return data.reweighted(data.weights * keep)
+
+
+def _without_clumps(mixture: Mixture) -> Mixture:
+    """Drop the islands of components that hold few rows, unless the data is made of such islands."""
+    apart = mixture.means[None] - mixture.means[:, None]
+    scaled = apart / mixture.variances[:, None] if mixture.width == 1 else apart @ np.linalg.inv(mixture.spreads)
+    near = (apart * scaled).sum(2) < CUT + 2 * mixture.d
+    linked = np.linalg.matrix_power((near | near.T).astype(float), mixture.k) > 0
+    clumps = linked @ mixture.weights < CLUMP
+    return mixture.with_table(mixture.table[~clumps]) if mixture.weights[clumps].sum() < 1.5 * CLUMP else mixture
 
 
 def _for_scoring(mixture: Mixture, rows: int, frequencies: np.ndarray, dof: float) -> Mixture:

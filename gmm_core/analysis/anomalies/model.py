@@ -55,7 +55,7 @@ class AnomalyModel:
     def judge(self, table: Table, groups: np.ndarray | None = None, scores: np.ndarray | None = None) -> Verdict:
         """Score the rows, unless their `scores` are known, and explain those that are flagged."""
         if scores is None:
-            scores = self.ensemble.score(self._cells(table, groups))
+            scores = self.ensemble.score(self._cells(table, groups)).overall
         flagged = scores >= self.threshold
         rows, at_fault = np.flatnonzero(flagged), np.full(table.n_rows, -1)
         reasons, at_fault[rows] = self.reasons(table.take(rows), None if groups is None else groups[rows])
@@ -99,7 +99,9 @@ class _Pairs:
         for measure, scale, guesses in zip(self.recipe.measures, model.ensemble.scales, expected.T, strict=False):
             # Nobody expects a negative amount, though a straight line may lead there.
             amount = measure.backward(scale.centre + scale.spread * scale.knots[0]) > -measure.step / 2
-            self.numbers.append((measure_values(measure, table), measure.backward(guesses).clip(0 if amount else None)))
+            self.numbers.append(
+                (measure_values(measure, table), measure.backward(guesses).clip(0 if amount else -np.inf))
+            )
         self.labels = [table[category.name].as_category() for category in self.recipe.categories]
 
     def worded(self, row: int, feature: int) -> tuple[str, str]:

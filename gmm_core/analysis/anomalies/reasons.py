@@ -32,98 +32,91 @@ class Explanation:
 def explain(ensemble: Ensemble, calibration: Calibration, cells: Cells) -> Explanation:
     """Blank the cell most at fault, again and again, until the rest of the row is ordinary. Each row needs a cell."""
     ordinary = calibration.threshold(ORDINARY)
-    culprits, blanks = np.full((len(cells), MOST_NAMED), -1), cells.missing.copy()
+    culprits, blanks = np.full((len(cells), MOST_NAMED), -1), cells.missing
     rows = np.arange(len(cells))
     for place in range(MOST_NAMED):
-        rest = cells.without(blanks).take(rows)
-        scores = scores_without_each(ensemble, rest)
+        rest = cells.take(rows).without(blanks[rows])
+        overall, detailed = _scores_without_each(ensemble, rest)
         # Cells that are far out together excuse one another, so a cell also answers for how odd it is alone.
-        worst = np.where(blanks[rows], -np.inf, _oddness(ensemble, rest) / 2 - scores).argmax(1)
+        worst = (_oddness(ensemble, rest) / 2 - detailed).argmax(1)
         culprits[rows, place], blanks[rows, worst] = worst, True
-        rows = rows[(scores[np.arange(len(rows)), worst] > ordinary) & ~blanks[rows].all(1)]
-    more = np.isin(np.arange(len(cells)), rows)
-    blanks[more] = True
-    expected = expected_values(ensemble, cells, blanks)
-    # Greed can pick a cell that turns out as expected once the others are blanked too.
-    errors = np.abs(
-        by_distance(ensemble.scales, cells.values) - by_distance(ensemble.scales, expected[:, : len(ensemble.scales)])
-    )
-    errors = np.take_along_axis(np.hstack([errors, cells.codes != expected[:, len(ensemble.scales) :]]), culprits, 1)
-    cleared = (culprits < 0) | (
-        errors < 0.1 * np.minimum(errors.max(1, where=culprits >= 0, initial=0, keepdims=True), 3)
-    )
-    culprits = np.take_along_axis(np.where(cleared, -1, culprits), cleared.argsort(1, kind="stable"), 1)
-    return Explanation(culprits, expected, np.asarray(~blanks.all(1)), more)
+        rows = rows[(overall[np.arange(len(rows)), worst] > ordinary) & ~blanks[rows].all(1)]
+    blanks[rows] = True
+    expected = _expected_values(ensemble, cells, blanks)
+    conditional, more = np.asarray(~blanks.all(1)), np.isin(np.arange(len(cells)), rows)
+    return Explanation(_confirmed(ensemble, cells, culprits, expected), expected, conditional, more)
 
 
 def each_cell(ensemble: Ensemble, row: Cells, found: Explanation) -> tuple[np.ndarray, np.ndarray]:
-    """For one explained row, each feature's expected value, and what it adds to the score of the ordinary cells."""
+    """For one explained row, each feature's expected value, and how much less likely it makes the ordinary cells."""
     own = np.eye(row.missing.shape[1], dtype=bool)
     at_fault = np.isin(np.arange(len(own)), found.culprits)
-    copies, others = row.take(np.zeros(len(own), int)), at_fault | ~found.conditional
-    scores = np.nan_to_num([ensemble.score(copies.without(blanks)) for blanks in (others & ~own, others | own)])
-    expected = expected_values(ensemble, copies.without(others & ~own), others | own).diagonal()
-    return np.where(at_fault, found.expected[0], expected), np.maximum(scores[0] - scores[1], 0)
+    others = (at_fault | ~found.conditional) & ~own
+    copies = row.take(np.zeros(len(own), int)).without(others)
+    with_it, without_it = (np.nan_to_num(ensemble.score(cells).detailed) for cells in (copies, copies.without(own)))
+    expected = _expected_values(ensemble, copies, others | own).diagonal()
+    return np.where(at_fault, found.expected[0], expected), np.maximum(with_it - without_it, 0)
 
 
-def scores_without_each(ensemble: Ensemble, cells: Cells) -> np.ndarray:
-    """(n, features): the score with each cell blanked in turn. 0 if none is left, and infinite if it was not tried."""
-    missing = cells.missing
-    n, features = missing.shape
-    tried = ~missing
-    if ensemble.members[-1].mixtures[0].width == 1 and len(ensemble.scales) > MOST_SUSPECTS:
-        tried &= (-_oddness(ensemble, cells)).argsort(1).argsort(1) < MOST_SUSPECTS
-    scores, size = np.full((n, features), np.inf), max(TRIAL_CELLS // features, 1)
+def _scores_without_each(ensemble: Ensemble, cells: Cells) -> np.ndarray:
+    """Both `Scores` with each cell blanked in turn, (2, n, features). 0 if none is left, and infinite if not tried."""
+    tried = ~cells.missing
+    n, features = tried.shape
+    if ensemble.gaps.outline.width == 1 and len(ensemble.scales) > MOST_SUSPECTS:
+        tried &= np.where(tried, -_oddness(ensemble, cells), np.inf).argsort(1).argsort(1) < MOST_SUSPECTS
+    scores, size = np.full((2, n, features), np.inf), max(TRIAL_CELLS // features, 1)
     trials = np.argwhere(tried)
     for start in range(0, len(trials), size):
         rows, columns = trials[start : start + size].T
         blanked = cells.take(rows).without(columns[:, None] == np.arange(features))
-        scores[rows, columns] = np.nan_to_num(ensemble.score(blanked))
+        scores[:, rows, columns] = np.nan_to_num(ensemble.score(blanked))
     return scores
-
-
-def expected_values(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np.ndarray:
-    """(n, features): for the cells in `blanks`, a measure's conditional mean and a category's likeliest code."""
-    d, rest = len(ensemble.scales), cells.without(blanks)
-    centres, spreads = np.array([(scale.centre, scale.spread) for scale in ensemble.scales]).reshape(d, 2).T
-    means, nearest, chances = (
-        np.zeros((len(cells), d)),
-        np.zeros((len(cells), d)),
-        np.zeros((len(cells), sum(ensemble.levels))),
-    )
-    for rows in batches(cells):
-        data, whole = (
-            Data(by_distance(ensemble.scales, c.values[rows]), c.codes[rows], ensemble.levels) for c in (rest, cells)
-        )
-        detailed = (
-            member
-            for member in ensemble.members
-            if not member.by_rank and member.no_credit == ensemble.members[-1].no_credit
-        )
-        mixtures = [mixture for member in detailed for mixture in member.strangers_to(cells.groups[rows[0]])]
-        means[rows] = np.mean([mixture.filled(data) for mixture in mixtures], axis=0)
-        nearest[rows] = mixtures[-1].means[mixtures[-1].score(whole).responsibilities.argmax(1)]
-        if ensemble.levels:
-            chances[rows] = sum(mixture.score(data).responsibilities @ mixture.probabilities for mixture in mixtures)
-    means[blanks.all(1)] = 0.0  # the median, which wild rows do not move
-    codes = np.zeros(cells.codes.shape, np.int32)
-    for j, block in enumerate(np.split(chances, np.cumsum(ensemble.levels, dtype=int), axis=1)[:-1]):
-        codes[:, j] = block.argmax(1)
-    # A mean can fall in the empty space between two groups, where the row itself lies. The nearest group stands in.
-    options = [np.where(blanks[:, :d], centres + spreads * guess, cells.values) for guess in (means, nearest)]
-    by_mean, by_group = (
-        ensemble.score(Cells(values, np.where(blanks[:, d:], codes, cells.codes), cells.groups)) for values in options
-    )
-    between = by_mean > np.maximum(by_group, 0) + 2
-    return np.hstack([np.where(between[:, None], options[1], options[0]), codes])
 
 
 def _oddness(ensemble: Ensemble, cells: Cells) -> np.ndarray:
     """(n, features): roughly minus the log density of each cell alone, from its column's likeliest value."""
     distances = np.nan_to_num(by_distance(ensemble.scales, cells.values))
-    blocks = np.split(ensemble.gaps.outline.probabilities[0], np.cumsum(ensemble.levels, dtype=int))[:-1]
+    blocks = _by_category(ensemble.gaps.outline.probabilities[0], ensemble.levels)
     rarities = [np.log(block.max() / block[codes]) for block, codes in zip(blocks, cells.codes.T, strict=True)]
     return np.column_stack([2.5 * np.log1p(distances**2 / 4), *rarities])
+
+
+def _expected_values(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np.ndarray:
+    """(n, features): for the cells in `blanks`, a measure's conditional mean and a category's likeliest code."""
+    d, levels, rest = len(ensemble.scales), ensemble.levels, cells.without(blanks)
+    means, nearest = np.zeros((2, len(cells), d))
+    codes = np.zeros(cells.codes.shape, np.int32)
+    for rows in batches(cells):
+        data, whole = (Data(by_distance(ensemble.scales, c.values[rows]), c.codes[rows], levels) for c in (rest, cells))
+        mixtures = [x for m in ensemble.members if m.detailed for x in m.strangers_to(cells.groups[rows[0]])]
+        means[rows] = np.mean([mixture.filled(data) for mixture in mixtures], axis=0)
+        nearest[rows] = mixtures[0].means[mixtures[0].score(whole).responsibilities.argmax(1)]
+        if levels:
+            chances = np.sum([x.score(data).responsibilities @ x.probabilities for x in mixtures], axis=0)
+            codes[rows] = np.column_stack([block.argmax(1) for block in _by_category(chances, levels)])
+    means[blanks.all(1)] = 0.0  # the median, which wild rows do not move
+
+    # A mean can fall in the empty space between two groups, where the row itself lies. The nearest group stands in.
+    centres, spreads = np.array([(scale.centre, scale.spread) for scale in ensemble.scales]).reshape(d, 2).T
+    guesses = [np.where(blanks[:, :d], centres + spreads * guess, cells.values) for guess in (means, nearest)]
+    codes = np.where(blanks[:, d:], codes, cells.codes)
+    by_mean, by_group = (ensemble.score(Cells(values, codes, cells.groups)).detailed for values in guesses)
+    between = by_mean > np.maximum(by_group, 0) + 2
+    return np.hstack([np.where(between[:, None], guesses[1], guesses[0]), codes])
+
+
+def _confirmed(ensemble: Ensemble, cells: Cells, culprits: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The culprits without any that turned out as expected once the others were blanked too."""
+    d = len(ensemble.scales)
+    distances = np.abs(cells.values - expected[:, :d]) / [scale.spread for scale in ensemble.scales]
+    errors = np.take_along_axis(np.hstack([distances, cells.codes != expected[:, d:]]), culprits, 1)
+    errors[culprits < 0] = -1
+    cleared = errors < 0.1 * np.minimum(errors.max(1, keepdims=True), 3)
+    return np.take_along_axis(np.where(cleared, -1, culprits), cleared.argsort(1, kind="stable"), 1)
+
+
+def _by_category(chances: np.ndarray, levels: tuple[int, ...]) -> list[np.ndarray]:
+    return np.split(chances, np.cumsum(levels, dtype=int), axis=-1)[:-1]
 
 
 def sentences(found: Explanation, names: Sequence[str], pair: Callable[[int, int], tuple[str, str]]) -> list[str]:

@@ -82,7 +82,7 @@ def on_all_rows(summary: dict[str, Any], model: AnomalyModel, counts: np.ndarray
     """The sample's summary, with the threshold and the counts of all the rows."""
     scored, flagged, *confusion = counts.tolist()
     sample = f"The detector was fitted on a sample of {summary['rows']:,} rows, and all rows were scored and counted."
-    whole = summary | {
+    whole: dict[str, Any] = summary | {
         "rows": rows,
         "flagged": flagged,
         "threshold": model.threshold,

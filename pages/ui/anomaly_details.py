@@ -1,0 +1,126 @@
+"""The closer looks of the Anomalies page."""
+
+from collections.abc import Hashable, Mapping
+
+import pandas as pd
+import streamlit as st
+
+from gmm_core.analysis.anomalies.plain import plain_ranking
+from gmm_core.analysis.anomalies.summary import least_cost_sentence, least_cost_summary
+from gmm_core.data.wording import counted
+from gmm_core.present import report
+from gmm_core.present.anomaly_view import AnomalyView
+from pages.ui.anomaly_controls import KEPT, recall_key, use_least_cost
+from pages.ui.segmentation import require_segmentation
+from pages.ui.state import widget_key
+from pages.ui.tables import blocks
+from pages.ui.text import safe
+from pages.ui.visit import memo
+from pages.ui.widgets import chart
+
+LISTED, IF_NONE = 200, 5
+HELP = {
+    "Expected false alarms": "How many flags the ordinary rows alone would earn at this threshold.",
+    "False-alarm rate": "The share of ordinary rows that score as high as the threshold.",
+    "Precision": "The share of the flagged rows that are true anomalies.",
+    "Recall": "The share of the true anomalies that are flagged.",
+    "F1": "Precision and recall in one figure, from 0 to 1.",
+    "ROC AUC": "The chance that an anomaly scores above a normal row. It does not depend on the threshold.",
+    "Average precision": "The mean precision over all thresholds.",
+}
+
+
+def metrics(figures: Mapping[str, str]) -> None:
+    for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        column.metric(label, value, help=HELP.get(label))
+
+
+def rows(view: AnomalyView, key: Hashable) -> None:
+    """The flagged rows, and one of them column by column."""
+    detection, flagged = view.detection, len(view.flagged)
+    listed = memo("strangest", key, lambda: view.rows(detection.strangest(LISTED)))[: flagged or IF_NONE]
+    which = "The flagged rows" if flagged <= LISTED else f"The {LISTED} strangest of the {flagged:,} flagged rows"
+    st.caption(f"{which if flagged else 'Nothing is flagged; these rows come closest'}. Select one to see why.")
+    picked = st.dataframe(
+        listed,
+        hide_index=True,
+        placeholder="",
+        height=35 * min(len(listed), 8) + 38,
+        on_select="rerun",
+        selection_mode="single-row-required",
+        key=widget_key(f"strangest {hash(key)}"),
+    )
+    place = next((i for i in picked.selection.rows if i < len(listed)), 0)
+    row, cells = int(listed.index[place]), listed.iloc[place]
+    labels = [f"{name}: {cells[name]}" for name in detection.identifiers if pd.notna(cells[name])]
+    st.markdown(f"**{safe(' · '.join([f'Row {row + 1:,}', *labels]))}**")
+    st.markdown(safe(f"{cells.iloc[-1]}."))
+    frame = memo("breakdown", (key, row), lambda: detection.breakdown(row))
+    surprise = st.column_config.ProgressColumn(
+        "Surprise",
+        help="How much less likely this value makes the row.",
+        format="%.1f",
+        min_value=0,
+        max_value=max(float(frame["surprise"].max()), 5.0),
+    )
+    titles = {"column": "Column", "actual": "Actual", "expected": "Expected, given the others", "at_fault": "At fault"}
+    height = 35 * min(len(frame), 10) + 38
+    st.dataframe(frame, hide_index=True, column_config={**titles, "surprise": surprise}, height=height)
+
+
+def performance(view: AnomalyView, key: Hashable) -> None:
+    """The flags against the outcome, the cheapest threshold, and recall by category."""
+    detection = view.detection
+    metrics(view.performance())
+    blocks(report.table(view.confusion()))
+    for column, picture in zip(st.columns(2, gap="large"), view.curves(), strict=True):
+        with column:
+            chart(*picture)
+
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.markdown("**The cheapest threshold**")
+        with st.container(horizontal=True):
+            miss = st.number_input("Cost of a miss", 0.001, 1e12, 10.0, 1.0, "%g", key="miss cost", **KEPT)
+            alarm = st.number_input("Cost of a false alarm", 0.001, 1e12, 1.0, 1.0, "%g", key="alarm cost", **KEPT)
+        best = memo("least cost", (key, miss, alarm), lambda: least_cost_summary(detection, miss, alarm))
+        st.markdown(safe(least_cost_sentence(best)))
+        in_use, arguments = best["threshold"] == view.threshold, (key, best["threshold"], (miss, alarm))
+        st.button("Use this threshold", on_click=use_least_cost, args=arguments, disabled=in_use)
+    with right:
+        st.markdown("**What is caught, and what is missed**")
+        names = [c.name for c in detection.table.with_role("category") if c.name != view.summary["outcome"]["name"]]
+        names.append(view.summary["outcome"]["name"])
+        chart(*view.recall_by(st.selectbox("Recall by", names, key=recall_key(view), **KEPT)))
+
+
+def over_time(view: AnomalyView) -> None:
+    table = view.detection.table
+    names = [column.name for column in table.with_role("date")]
+    name = (
+        st.selectbox("Date column", names, key=widget_key("anomaly date"), width=320, **KEPT) if names[1:] else names[0]
+    )
+    dates = table[name].dates
+    assert dates is not None
+    chart(*view.against(dates, name))
+
+
+def plain_likelihood(view: AnomalyView, key: Hashable) -> None:
+    """The scores beside the log-likelihood under the model of Choose K."""
+    chosen, detection, flagged = require_segmentation("sensors"), view.detection, view.flagged
+    plain = memo("plain", (key, chosen.key), lambda: plain_ranking(detection, chosen.assignment.log_density))
+    both, strangest = int((plain.ranks[flagged] <= len(flagged)).sum()), detection.ranking.order[0]
+    shared = f"Of the {len(flagged):,} flagged rows, it too puts {both:,} among its {len(flagged):,} least likely. "
+    st.markdown(
+        f"The model from Choose K has {counted(chosen.candidate.k, 'segment')}. {shared * bool(len(flagged))}"
+        f"The strangest row here is its number {plain.ranks[strangest]:,}."
+    )
+    st.caption(
+        "That model was fitted on the very rows that it scores, so odd rows can bend it their way, and its figures are "
+        "not comparable between rows with different gaps."
+    )
+    chart(*view.against(chosen.assignment.log_density, "Plain log-likelihood (lower is stranger)"))
+    if detection.evaluation and plain.evaluation:
+        both_ways = {"Anomaly score": detection.evaluation, "Plain log-likelihood": plain.evaluation}
+        lines = [(name, f"{e.roc_auc:.3f}", f"{e.average_precision:.3f}") for name, e in both_ways.items()]
+        blocks(report.table(pd.DataFrame(lines, columns=["Ranked by", "ROC AUC", "Average precision"])))
