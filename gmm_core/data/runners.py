@@ -6,6 +6,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -14,6 +15,7 @@ from gmm_core.errors import InputError
 Tick = Callable[[float], None]
 """Called with the share of the items that is done."""
 
+_GATHERED = 64  # results fetched in one round trip
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
 
@@ -70,33 +72,45 @@ class Cluster:
         self._client = client
 
     def map(self, work: Callable[[Any], Any], items: Sequence[Any], tick: Tick) -> Iterator[Any]:
-        futures = [self._client.submit(work, item, key=f"gmm-work-{uuid.uuid4().hex}") for item in items]
+        futures = self._client.map(work, items, key=f"gmm-work-{uuid.uuid4().hex}", pure=False)
         try:
-            for i, future in enumerate(futures):
-                self._wait(future, lambda: tick(i / len(futures)))  # noqa: B023
-                yield future.result()
+            for start in range(0, len(futures), _GATHERED):
+                self._wait(futures, start, start + _GATHERED, tick)
+                yield from self._client.gather(futures[start : start + _GATHERED])
         finally:
             self._client.cancel(futures)
 
     def hold(self, make: Callable[[Any], Iterator[Any]], items: Sequence[Any], tick: Tick) -> list[Any]:
-        futures = [self._client.submit(_listed, make, item, key=f"gmm-rows-{uuid.uuid4().hex}") for item in items]
-        for i, future in enumerate(futures):
-            self._wait(future, lambda: tick(i / len(futures)))  # noqa: B023
+        futures = self._client.map(partial(_Kept, make), items, key=f"gmm-rows-{uuid.uuid4().hex}", pure=False)
+        self._wait(futures, 0, len(futures), tick)
         return futures
 
-    def _wait(self, future: Any, tick: Callable[[], None]) -> None:
-        while True:
-            tick()
-            try:
-                if error := future.exception(timeout=1):
-                    raise error
-                return
-            except TimeoutError:
-                self._client.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
+    def _wait(self, futures: list[Any], start: int, end: int, tick: Tick) -> None:
+        """Raise the first error among some of the futures, and do not wait for ever on a cluster without workers."""
+        for i, future in enumerate(futures[start:end], start):
+            while not future.done():
+                tick(i / len(futures))
+                try:
+                    future.exception(timeout=1)
+                except TimeoutError:
+                    self._client.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
+            if future.status != "finished":
+                future.result()
 
 
-def _listed(make: Callable[[Any], Iterator[Any]], item: Any) -> list[Any]:
-    return list(make(item))
+class _Kept:
+    """Values on a worker. Dask leaves them there only if it knows how large they are."""
+
+    def __init__(self, make: Callable[[Any], Iterator[Any]], item: Any) -> None:
+        self._values, arrays = list(make(item)), list[pickle.PickleBuffer]()
+        rest = pickle.dumps(self._values, pickle.HIGHEST_PROTOCOL, buffer_callback=arrays.append)
+        self._size = len(rest) + sum(array.raw().nbytes for array in arrays)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values)
+
+    def __sizeof__(self) -> int:
+        return self._size
 
 
 @contextmanager

@@ -60,6 +60,8 @@ def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress)
     digest = hashlib.sha256(repr((parts, options)).encode()).hexdigest()
     merged = _merged(grids, [part.path for part in parts])
     sample = interpret(merged, path.absolute().name, digest, replace(options, keep_all_rows=True))
+    # An infinity is refused when its own part is prepared, where the message can name the file.
+    sample = replace(sample, columns=tuple(replace(column, infinite=0) for column in sample.columns))
     rows = sum(one.rows for one in surveyed)
     notes = [f"Read {counted(rows, 'row')} of {counted(len(files), 'file')} in {counted(len(parts), 'part')}."]
     if others:

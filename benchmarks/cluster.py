@@ -1,0 +1,79 @@
+"""What travels in one EM step on a local Dask cluster of two workers: python benchmarks/cluster.py
+
+Every message is counted where it is read, in the client, the scheduler and the workers.
+"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from distributed import Client, LocalCluster
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from gmm_core.analysis.segmentation import Settings, search_segments
+from gmm_core.data.options import ReadOptions
+from gmm_core.data.recipe import Choices
+from gmm_core.data.source import open_source
+from gmm_core.model import packed
+from gmm_core.progress import silent
+
+PARTS, COLUMNS, K, STEPS = 16, 8, 3, 20
+
+
+def count_bytes() -> None:
+    """Make this process add up the sizes of the messages that it reads."""
+    from distributed.comm import tcp
+
+    read = tcp.from_frames
+
+    async def counting(frames, *arguments, **options):
+        tcp.bytes_read += sum(memoryview(frame).nbytes for frame in frames)
+        return await read(frames, *arguments, **options)
+
+    tcp.from_frames, tcp.bytes_read = counting, 0
+
+
+def bytes_read() -> int:
+    from distributed.comm import tcp
+
+    return tcp.bytes_read
+
+
+def measure(client: Client, folder: Path) -> tuple[float, float]:
+    """The bytes and the seconds of one step."""
+    with open_source(folder, ReadOptions(), client.scheduler.address, silent) as source:
+        search = search_segments(source.table, Choices(), Settings((K,), ("VVV",)))
+        model = search.model(search.recommended)
+        recipe = model.recipe
+        rows = source.held(lambda table: packed(recipe.apply(table)), silent)
+        model.mixture.statistics(rows)
+        before, start = bytes_read() + sum(client.run(bytes_read).values()), time.perf_counter()
+        for _ in range(STEPS):
+            model.mixture.statistics(rows)
+        seconds = time.perf_counter() - start
+        return (bytes_read() + sum(client.run(bytes_read).values()) - before) / STEPS, seconds / STEPS
+
+
+def main() -> None:
+    count_bytes()  # the scheduler runs in this process
+    print(f"{PARTS} parts, {COLUMNS} columns, {K} full-covariance components")
+    print(f"{'Rows':>10}{'Bytes a step':>15}{'For each part':>15}{'Seconds a step':>16}")
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        client.run(count_bytes)
+        for rows in (25_000, 250_000):
+            with tempfile.TemporaryDirectory() as folder:
+                for i in range(PARTS):
+                    rng = np.random.default_rng(i)
+                    values = rng.normal(size=(rows, COLUMNS)) + 5 * np.eye(COLUMNS)[rng.integers(K, size=rows)]
+                    pd.DataFrame(values).add_prefix("x").to_parquet(Path(folder) / f"{i}.parquet")
+                sent, seconds = measure(client, Path(folder))
+            print(f"{rows * PARTS:10,}{sent:15,.0f}{sent / PARTS:15,.0f}{seconds:16.3f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

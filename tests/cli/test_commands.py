@@ -1,0 +1,131 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gmm_core import launch
+from gmm_core.cli import main
+from gmm_core.data.examples import customers, sensors
+
+
+@pytest.fixture
+def people(tmp_path):
+    customers(n=600).to_csv(tmp_path / "people.csv", index=False)
+    return tmp_path / "people.csv"
+
+
+@pytest.fixture
+def machine(tmp_path):
+    sensors(n=1200).to_csv(tmp_path / "machine.csv", index=False)
+    return tmp_path / "machine.csv"
+
+
+def test_help_loads_no_heavy_library():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "gmm_core", "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "segment" in done.stdout and "argparse" in loaded
+    assert loaded.isdisjoint({"numpy", "pandas", "pyarrow", "numba", "streamlit", "altair", "dask"})
+
+
+def test_app_passes_its_options_on(monkeypatch):
+    passed = []
+    monkeypatch.setattr(launch, "launch", passed.append)
+    assert main(["app", "--server.port", "8600"]) == 0 and passed == [["--server.port", "8600"]]
+
+
+def test_inspect_tells_roles_gaps_and_means_and_takes_overrides(gmm, people):
+    income = pd.read_csv(people)["Income"]
+    told = {column["name"]: column for column in gmm("inspect", people, "--role", "Age=category")["columns"]}
+    assert (told["Income"]["missing"], told["Income"]["mean"]) == (income.isna().sum(), pytest.approx(income.mean()))
+    assert (told["Customer ID"]["role"], told["Age"]["role"]) == ("id", "category")
+    assert gmm("inspect", people, "--header-line", 0)["rows"] == 601
+    assert "600 rows, 9 columns" in gmm("inspect", people, status=0)
+
+
+def test_a_cell_cannot_steer_the_terminal(gmm, tmp_path):
+    (tmp_path / "in.csv").write_text("a,b\x1b[2J\n1.5,2.5\n2.5,3.5\n")
+    assert "\x1b" not in gmm("inspect", tmp_path / "in.csv", status=0)
+
+
+def test_segment_writes_rows_a_model_and_a_report_that_agree(gmm, people, tmp_path):
+    out, again, filled, model, report = (tmp_path / name for name in ("o.csv", "a.csv", "f.csv", "m.json", "r.html"))
+    told = gmm("segment", people, "-k", 4, "--out", out, "--filled", filled, "--model", model, "--report", report)
+    rows, sizes = pd.read_csv(out), [segment["size"] for segment in told["segments"]]
+    assert rows["segment"].value_counts().sort_index().tolist() == sizes == sorted(sizes, reverse=True)
+    pd.testing.assert_frame_equal(rows.iloc[:, :9], pd.read_csv(people))
+    assert pd.read_csv(filled)["Income"].between(15_000, 200_000).all()
+    assert all(segment["name"] in report.read_text("utf-8") for segment in told["segments"])
+    assert not gmm("score", model, people, "--out", again)["drift"]["found"]
+    assert again.read_bytes() == out.read_bytes()
+    assert told["segments"][0]["name"] in gmm("score", model, people, status=0)
+
+
+def test_segment_follows_its_options(gmm, people):
+    options = ["--k-range", 2, 3, "--covariance", "diag", "--family", "student", "--columns", "Age", "Income", "Plan"]
+    told = gmm("segment", people, *options, "--log", "Income", "--weight", "Visits per year")
+    assert {(c["n_components"], c["covariance_type"]) for c in told["candidates"]} == {(2, "VVI"), (3, "VVI")}
+    assert (told["family"], told["features"]) == ("student", ["Age", "Income", "Plan"])
+    assert any("log scale" in note and "Income" in note for note in told["notes"])
+    assert "Stability" in gmm("segment", people, "-k", 2, "--stability", status=0)
+
+
+def test_a_second_export_keeps_the_first_one_and_says_so(gmm, people, tmp_path):
+    gmm("segment", people, "-k", 2, "--out", tmp_path / "one.csv")
+    told = gmm("segment", tmp_path / "one.csv", "-k", 3, "--columns", "Age", "Income", "--out", tmp_path / "two.csv")
+    assert pd.read_csv(tmp_path / "two.csv")[["segment", "segment_new"]].max().tolist() == [2, 3]
+    assert any("'segment_new'" in warning for warning in told["warnings"])
+
+
+@pytest.mark.parametrize("rule, flagged", [(["--top", 7], 7), (["--share", "5%"], 60), (["--threshold", 1e9], 0)])
+def test_anomalies_flags_what_the_rule_says(gmm, machine, tmp_path, rule, flagged):
+    told = gmm("anomalies", machine, *rule, "--out", tmp_path / "o.csv")
+    rows = pd.read_csv(tmp_path / "o.csv")
+    assert told["flagged"] == rows["flagged"].sum() == rows["reason"].notna().sum() == flagged
+
+
+def test_anomalies_with_known_faults(gmm, machine, tmp_path):
+    options = ["--known-good", "--outcome", "Fault", "--costs", 10, 1, "--recall-by", "Fault kind"]
+    files = ["--model", tmp_path / "m.json", "--report", tmp_path / "r.html"]
+    text = gmm("anomalies", machine, *options, *files, status=0)
+    assert "Overheating" in text and "expected about" in text and (tmp_path / "r.html").stat().st_size > 1000
+    assert 10 < gmm("score", tmp_path / "m.json", machine)["flagged"] < 200
+
+
+MISTAKES = {
+    "segment --columns Incom": "Did you mean 'Income'",
+    "segment -k 5000": "from 1 to",
+    "segment --k-range 5 2": "low end first",
+    "segment --covariance round": "Unknown covariance",
+    "segment --weight Income": "weight column",
+    "segment --out {file}": "the input",
+    "segment --out {tmp}/same --model {tmp}/same": "--out",
+    "segment --report {tmp}/absent/r.html": "no folder",
+    "anomalies --false-alarm-rate 5": "between 0 and 1",
+    "anomalies --costs 5 1": "needs --outcome",
+    "inspect --role Age=number": "no role",
+    "score {file}": "not a saved model",
+}
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_a_mistake_is_named_and_writes_nothing(gmm, people, tmp_path, mistake):
+    command, *options = (word.format(file=people, tmp=tmp_path) for word in mistake.split())
+    before = people.read_bytes()
+    assert MISTAKES[mistake] in gmm(command, people, *options, status=2)
+    assert list(tmp_path.iterdir()) == [people] and people.read_bytes() == before
+
+
+def test_a_link_to_the_input_is_not_overwritten(gmm, people, tmp_path):
+    (tmp_path / "link.csv").hardlink_to(people)
+    assert "the input" in gmm("segment", people, "--out", tmp_path / "link.csv", status=2)
+
+
+def test_infinities_and_absent_files_are_named(gmm, tmp_path):
+    assert "No such file" in gmm("segment", tmp_path / "in.csv", status=2)
+    pd.DataFrame({"x": [np.inf, *np.random.default_rng(0).normal(size=50)]}).to_csv(tmp_path / "in.csv", index=False)
+    assert "'x' holds 1 infinite value" in gmm("segment", tmp_path / "in.csv", status=2)
+    assert gmm("segment", tmp_path / "in.csv", "--missing", "inf")["unassigned"] == 1
