@@ -99,6 +99,7 @@ def _check(saved: SavedModel) -> None:
         _need(min(model.colours) >= 0, "a colour is negative")
     else:
         groups = 2
+        _need(model.ensemble.levels == model.recipe.levels, "the mixtures do not match the categories")
         model.check()
     _check_baseline(saved.baseline, model.recipe, groups)
 

@@ -29,11 +29,12 @@ SHOWN_COLUMNS = 40
 def result(saved: SavedModel, table: Table, scored: Scored, drift: Drift) -> None:
     model, fitted, rows = saved.model, saved.baseline.shares, scored.counts.groups[0].astype(int)
     if isinstance(model, SegmentModel):
-        answer(f"{rows[1:].sum():,} of {counted(table.n_rows, 'row')} in {table.name} now have a segment.")
+        some = f"{rows[1:].sum():,} of the" if rows[0] else "all"
+        answer(f"Assigned a segment to {some} {counted(table.n_rows, 'row')} of {table.name}.")
         shares = then_and_now(model.names, fitted, drift.shares, "Share of rows", [*map(colour, model.colours)])
     else:
         answer(
-            f"{rows[2]:,} of {counted(table.n_rows, 'row')} in {table.name} are flagged ({percent(drift.shares[1])})."
+            f"Flagged {rows[2]:,} of the {counted(table.n_rows, 'row')} of {table.name} ({percent(drift.shares[1])})."
         )
         shares = then_and_now(["Flagged"], fitted[1:], drift.shares[1:], "Share of rows", [ALERT], step=26)
     (st.warning if drift.findings else st.info)(safe(drift.verdict))

@@ -1,12 +1,13 @@
 """All that the Segments page and the report say about a fit. Names play no part, so a rename recomputes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gmm_core.analysis.membership import groups_of
 from gmm_core.analysis.profiles import Groups, Profile, profile
 from gmm_core.analysis.rules import Rule, rules
+from gmm_core.analysis.traits import defining_traits
 from gmm_core.data.table import Table
 from gmm_core.model import Assignment, SegmentModel
 from gmm_core.progress import Progress, silent
@@ -37,6 +38,9 @@ def describe(
     others = {role: [c.name for c in table.with_role(role) if c.name not in used] for role in ("measure", "category")}
     progress(0.1, "typical values")
     found = profile(table, groups, measures + others["measure"], categories + others["category"], outcome)
+    fitted = tuple(c for c in found.categories if c.name in categories)
+    traits = defining_traits(replace(found, measures=found.measures[: len(measures)], categories=fitted))
+    found = replace(found, defining=tuple(frozenset(trait.column for trait in own) for own in traits))
     progress(0.5, "rules")
     short = rules(table, groups, measures, categories)
     progress(0.9, "members")

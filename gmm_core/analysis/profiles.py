@@ -109,12 +109,15 @@ class Profile:
     categories: tuple[CategoryProfile, ...]
     outcome: Outcome | None
     rows_described: int
+    defining: tuple[frozenset[str], ...] = ()  # the columns in each segment's automatic name
 
     def telling(self, segment: int | None = None) -> list[MeasureProfile]:
-        """The measures, first those that set this segment, or any, furthest apart."""
+        """The measures, first those that name this segment, or any, and then those that set it furthest apart."""
         which = slice(None) if segment is None else slice(segment, segment + 1)
         gaps = [np.nan_to_num(m.rank[which] - 0.5) ** 2 @ np.sqrt(self.shares[which]) for m in self.measures]
-        return [self.measures[i] for i in np.argsort(-np.round(gaps, 12), kind="stable")]
+        named = frozenset[str]().union(*self.defining[which])
+        ranked = [self.measures[i] for i in np.argsort(-np.round(gaps, 12), kind="stable")]
+        return sorted(ranked, key=lambda measure: measure.name not in named)
 
     def standouts(self, segment: int) -> list[Standout]:
         """The most over-represented level of each category, strongest first, where chance cannot explain it."""

@@ -147,9 +147,12 @@ def check_drift(saved: SavedModel, counts: Counts) -> Drift:
         findings.append(f"Also moved: {listed((repr(column.name) for column in moved[MOST_NAMED:]), 10)}.")
 
     if moved:
+        effect = "the segments may no longer describe it well"
+        if isinstance(model, AnomalyModel):
+            effect = "a flag may reflect that change and not a fault in the row"
         verdict = (
-            f"This file differs from the fitted one in {len(moved)} of {counted(len(columns), 'column')}, so the "
-            "results may reflect that change more than the single rows. If the change is here to stay, fit again."
+            f"The data has changed since the fit, in {len(moved)} of {counted(len(columns), 'column')}, so {effect}. "
+            "If the change is real and here to stay, fit again on recent rows."
         )
     elif findings:
         verdict = "No single column has moved, but the results differ from the fitted ones."

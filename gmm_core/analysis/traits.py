@@ -28,23 +28,28 @@ class Trait:
 
 def segment_names(profile: Profile) -> tuple[str, ...]:
     """A name for each segment, such as 'High income, low spending'. No two are alike."""
-    k = len(profile.shares)
-    if k == 1:
+    if len(profile.shares) == 1:
         return ("All rows",)
+    names = [_name(traits) for traits in defining_traits(profile)]
+    uses = Counter(name.casefold() for name in names)
+    return tuple(name if uses[name.casefold()] == 1 else f"{name} ({j + 1})" for j, name in enumerate(names))
+
+
+def defining_traits(profile: Profile) -> list[list[Trait]]:
+    """The traits that make up each segment's name."""
+    k = len(profile.shares)
     columns = [m.name for m in profile.measures] + [c.name for c in profile.categories]
     said = {name: _short(words) for name, words in spoken(columns).items()}
     offered = [list(_traits(profile, j, said)) for j in range(k)]
     chosen: list[list[Trait]] = [[] for _ in range(k)]
     for j in [*range(k)] * 2:
         elsewhere = Counter(trait.column for i in range(k) if i != j for trait in chosen[i])
-        favour = {column: 1 + SHARED * elsewhere[column] / (k - 1) for column in columns}
+        favour = {column: 1 + SHARED * elsewhere[column] / max(k - 1, 1) for column in columns}
         chosen[j] = _choose(offered[j], np.sqrt(profile.shares) * (np.arange(k) != j), favour)
     _mark_extremes(profile, chosen, said)
     for twins in _twins(chosen):
         _tell_apart(profile, twins, offered, chosen, said)
-    names = [_name(traits) for traits in chosen]
-    uses = Counter(name.casefold() for name in names)
-    return tuple(name if uses[name.casefold()] == 1 else f"{name} ({j + 1})" for j, name in enumerate(names))
+    return chosen
 
 
 def _short(words: str) -> str:

@@ -25,7 +25,7 @@ def verdict(comparison: Comparison) -> str:
     if max(ours.adjusted_rand, theirs.adjusted_rand) < UNRELATED:
         return f"{agree}. Neither comes close to reproducing “{known.name}”."
     leads = (ours.accuracy - theirs.accuracy, ours.adjusted_rand - theirs.adjusted_rand)
-    if max(map(abs, leads)) < TIED or leads[0] * leads[1] < 0:
+    if abs(leads[0]) < TIED and abs(leads[1]) < 3 * TIED or leads[0] * leads[1] < 0:
         winner = "Neither does clearly better"
     else:
         winner = "The mixture does better" if sum(leads) > 0 else "k-means does better"

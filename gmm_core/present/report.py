@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from html import escape
-from typing import TYPE_CHECKING, NewType
+from typing import TYPE_CHECKING, Any, NewType
 
 import pandas as pd
 
@@ -68,7 +68,9 @@ footer { margin-top: 36px; }
 @page { margin: 15mm; }
 @media print { body { padding: 0; font-size: 12px; } .blocks td { overflow-wrap: anywhere; } }
 """
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_TWO_UNITS = re.compile("[\\U00010000-\\U0010ffff]")
+# Measuring a label that holds one of these aborts the whole process.
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def paragraph(text: str, *, quiet: bool = False) -> Html:
@@ -113,10 +115,21 @@ def figure(chart: "alt.TopLevelMixin", caption: str, described: str = "") -> Htm
         **CHART_STYLE,
         "aria": False,
     }  # these labels would spell out each mark's row
-    svg = _NOT_XML.sub("", vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+    try:
+        svg = vl_convert.vegalite_to_svg(_without(_NOT_XML, spec), allowed_base_urls=[])
+    except ValueError:  # Vega shortens a long label in UTF-16, and fails if it cuts an emoji in half
+        svg = vl_convert.vegalite_to_svg(_without(_TWO_UNITS, _without(_NOT_XML, spec)), allowed_base_urls=[])
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
     image = f'<img alt="{escape(described or caption)}" src="{source}">'
     return Html(f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>")
+
+
+def _without(characters: re.Pattern[str], spec: Any) -> Any:
+    if isinstance(spec, dict):
+        return {key: _without(characters, value) for key, value in spec.items()}
+    if isinstance(spec, list):
+        return [_without(characters, value) for value in spec]
+    return characters.sub("\N{REPLACEMENT CHARACTER}", spec) if isinstance(spec, str) else spec
 
 
 def card(heading: str, colour: str, *blocks: Html) -> Html:

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
+from unicodedata import east_asian_width
 
 import altair as alt
 import numpy as np
@@ -71,9 +72,10 @@ def category_heat_map(profile: Profile, names: Sequence[str]) -> alt.LayerChart 
     ranked = sorted(
         (place, s.column, s.level) for j in range(len(names)) for place, s in enumerate(profile.standouts(j))
     )
+    many = {category.name for category in profile.categories if len(category.levels) > 2}
     shown: list[tuple[str, str]] = []
     for place, column, level in ranked:
-        new = (column, level) not in shown if place < 2 else column not in dict(shown)
+        new = (column, level) not in shown if place < 2 and column in many else column not in dict(shown)
         shown += [(column, level)] * (new and len(shown) < MOST_LINES)
     lines = [
         (
@@ -94,6 +96,7 @@ def wrapped(text: str, width: int, most_lines: int, index: int) -> str:
     The index keeps labels apart that are cut to the same words, and is not drawn.
     """
     text = safe_title(text).replace(BREAK, "")
+    width = round(width * len(text) / (len(text) + sum(east_asian_width(c) in "WF" for c in text) or 1)) or 1
     lines = re.split(r"(?<=,) ", text)
     if len(text) <= width or len(lines) > most_lines or max(map(len, lines)) > width:
         lines = textwrap.wrap(text, width, max_lines=most_lines, placeholder="…")

@@ -41,20 +41,22 @@ class SegmentView:
     def headline(self) -> str:
         """The finding in a sentence or two."""
         profile, names = self.description.profile, self.model.names
-        rows, outcome = counted(int(profile.sizes.sum()), "row"), profile.outcome
+        assigned, outcome = int(profile.sizes.sum()), profile.outcome
+        rows = f"{'The' if assigned == self.table.n_rows else f'{assigned:,} of the'} {self.table.n_rows:,} rows"
         if len(names) == 1:
-            return f"The {rows} are described as one group."
-        start = f"The {rows} fall into {len(names)} segments."
+            return f"{rows} are described as one group."
+        start = f"{rows} fall into {len(names)} segments."
         if outcome is None or len(set(outcome.levels or ())) > 1 or np.isnan(outcome.values).all():
             j = int(profile.shares.argmax())
             return f"{start} The largest, with {percent(profile.shares[j])}, is “{names[j]}”."
         low, high = int(np.nanargmin(outcome.values)), int(np.nanargmax(outcome.values))
         least, most = (_figure(outcome, outcome.values[j]) for j in (low, high))
+        what = f"mean {outcome.name}"
+        if outcome.levels:
+            what = f"{outcome.name} rate" if outcome.yes_or_no else f"share with {outcome.name} “{outcome.levels[0]}”"
         if least == most:
-            return f"{start} {_outcome_label(outcome, 0)} is {most} in all of them."
-        return (
-            f"{start} {_outcome_label(outcome, 0)} ranges from {least} in “{names[low]}” to {most} in “{names[high]}”."
-        )
+            return f"{start} The {what} is {most} in all of them."
+        return f"{start} The {what} ranges from {least} in “{names[low]}” to {most} in “{names[high]}”."
 
     def notes(self) -> list[str]:
         """What a reader must know to read the figures right."""

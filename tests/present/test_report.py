@@ -1,0 +1,70 @@
+import base64
+import re
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from gmm_core import __version__
+from gmm_core.analysis.naming import named, renamed
+from gmm_core.analysis.segmentation import Settings, search_segments
+from gmm_core.data.examples import customers
+from gmm_core.data.read import table_from_frame
+from gmm_core.data.recipe import Choices
+from gmm_core.present.report import figure
+from gmm_core.present.segment_charts import bars
+from gmm_core.present.segment_report import segment_report
+
+MARKUP = "\"></style><script src=x>\\'\x01"
+
+
+@pytest.fixture(scope="module")
+def report():
+    frame = customers(n=600).rename(
+        columns={"Age": f"Age {MARKUP}", "Income": "constructor", "Churned": f"Left {MARKUP}"}
+    )
+    table = table_from_frame(frame.replace({"Plan": {"Premium": MARKUP}}), f"file {MARKUP}.csv")
+    choices = Choices(outcome=f"Left {MARKUP}")
+    search = search_segments(table, choices, Settings(k=(3, 4), seed=17))
+    model = renamed(named(search.model(search.best_with(3)), table), 0, f"Top {MARKUP}")
+    return segment_report(table, choices, search, model, all_rows=9000)
+
+
+def pictures(report):
+    return [base64.b64decode(text) for text in re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', report)]
+
+
+def test_the_file_is_self_contained_and_the_users_text_stays_text(report):
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(report)
+    assert not {"script", "link", "a", "iframe"} & {tag for tag, _ in tags}
+    assert all(attributes.get("src", "data:").startswith("data:") for _, attributes in tags)
+    assert "&lt;script src=x&gt;" in report
+    drawn = [ElementTree.fromstring(picture) for picture in pictures(report)]
+    assert len(drawn) == 6 and not any(element.tag.endswith("script") for svg in drawn for element in svg.iter())
+    assert "constructor" in "".join(drawn[2].itertext())
+
+
+def test_it_holds_no_rows_but_the_members_that_it_shows(report):
+    assert 6 <= len(re.findall(r"C\d{5}", re.sub(r'src="[^"]*"', "", report))) <= 12
+    assert not any(re.search(rb"C\d{5}\b[^.,]|aria-label=.(?!Title)", picture) for picture in pictures(report))
+
+
+def test_a_long_label_of_emoji_can_be_drawn():
+    label = "x" * 30 + "😀" * 90
+    assert len(pictures(figure(bars([label], [0], np.ones(1), [label], label), ""))) == 1
+
+
+def test_it_says_how_the_result_came_about(report):
+    expected = [
+        "How the number of segments was chosen",
+        "which the analyst chose",
+        "a sample of 600 of the file&#x27;s 9,000 rows",
+        "stability of these segments was not checked",
+        "identifiers, dates or free text: Customer ID",
+        "<dt>Seed</dt><dd>17</dd>",
+        f"version {__version__}",
+    ]
+    assert [text for text in expected if text not in report] == []
