@@ -1,7 +1,7 @@
 """From a table to its candidate segmentations and a recommendation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -59,16 +59,17 @@ class Search:
     sweep: Sweep
     advice: Advice
     log_jacobian: float  # turns a log-likelihood into the file's units
-    _fits: dict[Candidate, Fit] = field(default_factory=dict)
+    _fits: dict[Candidate, Fit]  # the ones that have been settled so far
 
     @cached_property
     def table(self) -> "pd.DataFrame":
         """The candidates, with log-likelihoods and criteria in the file's units."""
         table = candidate_table(self.sweep.fits, self.sweep.skipped, _names(self.recipe), self.log_jacobian)
+        reasons = table["reason"].tolist()
         for line, candidate in enumerate(zip(table["n_components"], table["covariance_type"], strict=True)):
             if objection := self.advice.objections.get(Candidate(*candidate)):
-                table.loc[line, "reason"] = words.objection(objection)
-        return table
+                reasons[line] = f"{words.objection(objection)} {reasons[line]}".strip()
+        return table.assign(reason=reasons)
 
     @property
     def recommended(self) -> Candidate:
@@ -166,7 +167,7 @@ def search_segments(
     rows = recipe.apply(table)
     wild = wild_rows(rows.values)
     data = packed(rows, ~wild * (1.0 if rows.weights is None else rows.weights))
-    if (count := np.count_nonzero(data.weights)) <= min(settings.k):
+    if (count := int(np.count_nonzero(data.weights))) <= min(settings.k):
         raise InputError(f"{counted(count, 'usable row')} cannot be split into {counted(min(settings.k), 'segment')}.")
     log_jacobian = float((data.weights * rows.log_jacobian).sum())
 
@@ -175,9 +176,13 @@ def search_segments(
             on_table(candidate_table(fits, {}, _names(recipe), log_jacobian))
 
     searcher = Searcher(data, settings.family, settings.seed, steps=rows.steps)
-    sweep = run_sweep(searcher, settings.k, codes, part_of(progress, 0.05, 0.95), so_far)
+    sweep = run_sweep(searcher, settings.k, codes, part_of(progress, 0.05, 0.95), so_far, every_k=True)
     if not sweep.sound:
         reasons = [explain(fit.fault, _names(recipe)) for fit in sweep.fits.values()] + list(sweep.skipped.values())
         raise InputError(f"No sound model was found. {reasons[0]} Try fewer segments or simpler shapes.")
     progress(0.95, "Choosing what to recommend")
-    return Search(recipe, rows, settings, wild, sweep, recommend(sweep), log_jacobian)
+    advice = recommend(sweep)
+    settled = {advice.candidate: sweep.settled(advice.candidate)}
+    return Search(
+        recipe, rows, settings, wild, replace(sweep, fits=sweep.fits | settled), advice, log_jacobian, settled
+    )

@@ -1,17 +1,35 @@
-"""The table of a sweep's candidates."""
+"""A sweep's candidates: their ranking, and their table."""
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from gmm_core.engine.em import Fit
 from gmm_core.engine.guard import Fault
 from gmm_core.engine.structures import STRUCTURES
-from gmm_core.engine.sweep import Candidate, Fits
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = "n_components covariance_type log_likelihood n_parameters bic aic icl status reason converged"
+
+
+class Candidate(NamedTuple):
+    k: int
+    structure: str
+
+
+Fits = dict[Candidate, Fit]
+
+
+def leaders(fits: Fits) -> list[Candidate]:
+    """The sound candidates, lowest BIC first."""
+    return sorted((c for c in fits if fits[c].fault is None), key=lambda c: fits[c].bic)
+
+
+def fronts(fits: Fits) -> dict[int, Candidate]:
+    """The sound candidate with the lowest BIC for each K."""
+    return {c.k: c for c in reversed(leaders(fits))}
 
 
 def candidate_table(
@@ -26,7 +44,8 @@ def candidate_table(
     for candidate, fit in fits.items():
         criteria = [value - 2 * log_jacobian for value in (fit.bic, fit.aic, fit.icl)]
         figures = (fit.log_likelihood + log_jacobian, fit.mixture.n_parameters, *criteria)
-        lines[candidate] = (*figures, fit.status, explain(fit.fault, names), fit.converged)
+        reason = explain(fit.fault, names) or "It is far behind, so its figures come from a sample." * fit.estimated
+        lines[candidate] = (*figures, fit.status, reason, fit.converged)
     order = sorted(lines, key=lambda c: (c.k, list(STRUCTURES).index(c.structure)))
     return pd.DataFrame([(*c, *lines[c]) for c in order], columns=_COLUMNS.split())
 

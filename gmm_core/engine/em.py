@@ -18,7 +18,7 @@ from gmm_core.engine.structures import FAMILIES, fewest_rows
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, silent
 
-TOL, MAX_ITER = 1e-7, 2000
+TOL, MAX_ITER = 1e-8, 2000
 RESTARTS = 3
 
 
@@ -34,6 +34,7 @@ class Fit:
     doubt: float  # minus the sum of each row's largest log responsibility
     guard: Guard
     broke: bool = False  # whether the run was ended by a collapse
+    estimated: bool = False  # whether the log-likelihood was scaled up from a sample
     restarts: tuple[int, ...] = ()  # the steps at which a component started afresh
 
     @cached_property

@@ -46,7 +46,7 @@ def guard_for(summary: Summary, rows: int, steps: np.ndarray | None = None) -> G
 
 
 def default_guard(data: Data, steps: np.ndarray | None = None) -> Guard:
-    return guard_for(summary_of(data), np.count_nonzero(data.weights), steps)
+    return guard_for(summary_of(data), int(np.count_nonzero(data.weights)), steps)
 
 
 class Fault(NamedTuple):

@@ -71,7 +71,7 @@ def without(mixture: Mixture, component: int) -> Mixture:
 def restarted(mixture: Mixture, component: int) -> Mixture:
     """Give a component half of the largest of the others. All keep their places."""
     rest = without(mixture, component)
-    largest = rest.weights.argmax(keepdims=True)
+    largest = rest.weights.argmax(0, keepdims=True)
     scale = np.sqrt(rest.weights @ rest.variances)
     halves = split(rest, largest, principal_axes(rest, scale)[0, largest], np.random.default_rng(0))
     return mixture.with_table(np.insert(halves.table[:-1], component, halves.table[-1], axis=0))
@@ -83,7 +83,7 @@ def merged(mixture: Mixture, k: int) -> Mixture:
         a, b = _near_pairs(mixture)
         joined = _joined(mixture, a, b)
         own = _entropy(mixture)
-        table, used = mixture.table.copy(), set()
+        table, used = mixture.table.copy(), set[int]()
         keep, cheapest = np.ones(mixture.k, bool), np.argsort(_entropy(joined) - own[a] - own[b])
         # Half of what is left to join goes in one round: the cheapest pairs, where they share no component.
         for pair in cheapest[: (mixture.k - k + 1) // 2].tolist():

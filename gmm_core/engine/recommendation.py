@@ -5,18 +5,19 @@ more and more pieces. A segment has to be more: large enough, and either parted 
 cleanly with a large gain in fit.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from gmm_core.engine.borders import find_borders
 from gmm_core.engine.em import Fit
-from gmm_core.engine.sweep import Candidate, Sweep
+from gmm_core.engine.sweep import Candidate, Fits, Sweep
 
 LEAST_SHARE, LEAST_ROWS = 0.03, 5
 RARE_ROWS = 20  # a group with less than the least share needs this many rows, and a gap all round
 CUT_SHARE, CUT_LEAST = 0.1, 0.02  # a cut must bring this share of all that groups gain, and this log-likelihood a row
-JUDGED = 3  # structures for each K
+JUDGED, JUDGED_ROWS = 3, 20_000  # structures for each K, and the most rows that they are judged on
 
 
 @dataclass(frozen=True)
@@ -27,36 +28,48 @@ class Advice:
 
 
 def recommend(sweep: Sweep) -> Advice:
-    fits, rows = sweep.sound, sweep.searcher.rows
-    objections = {c: "small" for c, fit in fits.items() if c.k > 1 and not _large(fit, rows, _rare(rows)).all()}
+    """Score the best structure of each K, on BIC's scale, and take the lowest."""
+    fits, searcher = sweep.sound, sweep.searcher
+    rare = min(LEAST_SHARE, RARE_ROWS / searcher.rows)
+    objections = {c: "small" for c, fit in fits.items() if _small(fit, rare).any()}
+    judged = next((data for data in searcher.larger if data.n <= JUDGED_ROWS), searcher.sample)
     base = fits[min(fits, key=lambda c: (c.k, fits[c].bic))]
     gain = base.bic - min(fit.icl for c, fit in fits.items() if c.k <= 9 or fit is base)
     cut_cost = max(CUT_SHARE * gain, 2 * CUT_LEAST * base.weight)
 
-    scores: dict[Candidate, float] = {}
-    by_k, cut = {}, set()
+    scores, by_k, cut = dict[Candidate, float](), {}, set()
     for k in sorted({c.k for c in fits}):
         ranked = sorted((c for c in fits if c.k == k), key=lambda c: (c in objections, fits[c].icl + fits[c].bic))
-        for c in ranked[: JUDGED if k > 1 else 1]:
-            if c in objections or any(fits[c].bic >= score for other, score in scores.items() if other.k == k):
-                continue
-            borders = find_borders(fits[c], sweep.searcher.sample)
-            if borders.blurred:
+        by_k[k], complete = ranked[0], _levels_off(sweep.fits, k)
+        for tried, c in enumerate([c for c in ranked[:JUDGED] if c not in objections]):
+            fit, borders = fits[c], find_borders(fits[c], judged, complete)
+            if borders.blurred or (borders.cuts and tried):  # a second choice of cuts would be picked for its luck
                 objections[c] = "blurred"
-            elif (~_large(fits[c], rows, LEAST_SHARE) & (np.bincount(borders.islands)[borders.islands] > 1)).any():
+            elif (_small(fit, LEAST_SHARE) & (np.bincount(borders.islands)[borders.islands] > 1)).any():
                 objections[c] = "small"
             else:
-                scores[c] = fits[c].icl + borders.cuts * cut_cost if borders.cuts else fits[c].bic
-                cut |= {c} if borders.cuts else set()
-        by_k[k] = min(ranked, key=lambda c: (scores.get(c, np.inf), objections.get(c) == "small"))
-    chosen = min(by_k.values(), key=lambda c: (scores.get(c, np.inf), objections.get(c) == "small", fits[c].icl))
+                by_k[k], scores[c] = c, fit.bic
+                if borders.cuts and borders.dips and k == sweep.lowest_bic.k <= 3:  # a few bells that overlap
+                    scores[c] = (fit.bic + fit.icl) / 2
+                elif borders.cuts:  # each cut costs a fifth more than the last
+                    scores[c] = fit.icl + cut_cost * borders.cuts * (0.9 + 0.1 * borders.cuts)
+                    cut.add(c)
+                break
+    chosen = min(by_k.values(), key=lambda c: (scores.get(c, math.inf), objections.get(c) == "small", fits[c].icl))
     objections |= {c: "slight" for c in cut if c.k > chosen.k}
     return Advice(chosen, by_k, objections)
 
 
-def _rare(rows: int) -> float:
-    return min(LEAST_SHARE, RARE_ROWS / rows)
+def _small(fit: Fit, share: float) -> np.ndarray:
+    return fit.mixture.weights < 0.98 * max(share, min(LEAST_ROWS / fit.guard.rows, 0.2))
 
 
-def _large(fit: Fit, rows: int, share: float) -> np.ndarray:
-    return fit.mixture.weights >= 0.98 * max(share, min(LEAST_ROWS / rows, 0.2))
+def _levels_off(fits: Fits, k: int) -> bool:
+    """Whether the K-th group gains far more than all later ones together, as it does when K bells are the truth."""
+
+    def lowest(ks: range) -> float:
+        return min((fit.bic for c, fit in fits.items() if c.k in ks and fit.fault is None), default=math.inf)
+
+    top = max(c.k for c in fits)
+    before, here, after = lowest(range(k)), lowest(range(k + 1)), lowest(range(top + 1))
+    return (k < top or before == math.inf) and before - here >= 3 * (here - after)

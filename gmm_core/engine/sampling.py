@@ -30,13 +30,13 @@ def canonical_order(data: Data) -> np.ndarray:
     return order if data.weights.all() else order[data.weights[order] > 0]
 
 
-def thin(data: Data, order: np.ndarray, size: int, offset: float = 0.5, interest: np.ndarray | None = None) -> Data:
+def thin(data: Data, order: np.ndarray, size: int, interest: np.ndarray | None = None) -> Data:
     """At most `size` rows, evenly along `order`. A row of more interest (n,) is likelier, and so weighs less."""
     if len(order) <= size:
         return data.take(order)
     mass = np.cumsum((data.weights if interest is None else data.weights * interest)[order])
     step = mass[-1] / size
-    picks, repeats = np.unique(np.searchsorted(mass, (offset + np.arange(size)) * step), return_counts=True)
+    picks, repeats = np.unique(np.searchsorted(mass, (0.5 + np.arange(size)) * step), return_counts=True)
     rows = order[np.minimum(picks, len(order) - 1)]
     return data.take(rows, repeats * step / (1.0 if interest is None else interest[rows]))
 

@@ -1,5 +1,6 @@
 """Looking for the best optimum: starts of several kinds race on a sample, and the winner goes on with all rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,7 @@ from gmm_core.errors import InputError
 RACE_ROWS, MIDDLE_ROWS = 4096, 32_768
 HEAT, FINAL = 6, 15  # steps in a race's first and second round
 RACE_TOL = 2e-5
+PACE = 0.005  # a run stops when a cycle gains less than this share of the BIC that it is behind
 THREAD_WORK = 1e6  # rows x cost x components, below which handing runs to other threads costs more than it saves
 
 
@@ -43,9 +45,9 @@ class Searcher:
     ) -> None:
         self.data, self.family, self.concentration = data, family, concentration
         self.seed = np.random.SeedSequence(seed).entropy
-        order, offset = canonical_order(data), self.rng().random()
+        order = canonical_order(data)
         self.rows = len(order)
-        self.sample = thin(data, order, RACE_ROWS, offset)
+        self.sample = thin(data, order, RACE_ROWS)
         self.summary = summarise(self.sample)
         self.guard = guard_for(self.summary, self.rows, steps)
         if guard is not None:
@@ -54,10 +56,10 @@ class Searcher:
         self.larger: list[Data] = []  # what a fit goes on with after the sample
         if self.rows > RACE_ROWS:
             interest = self._interest(order)
-            self.sample = thin(data, order, RACE_ROWS, offset, interest)
+            self.sample = thin(data, order, RACE_ROWS, interest)
             self.starts = Starts(self.sample, family)
             if self.rows > 2 * MIDDLE_ROWS:
-                self.larger.append(thin(data, order, MIDDLE_ROWS, offset, np.sqrt(interest)))
+                self.larger.append(thin(data, order, MIDDLE_ROWS, np.sqrt(interest)))
             self.larger.append(data)
 
     def rng(self, *purpose: int) -> np.random.Generator:
@@ -66,7 +68,7 @@ class Searcher:
 
     def _interest(self, order: np.ndarray) -> np.ndarray:
         """More for rows that a rough fit finds unlikely, so that a rare group survives the sampling."""
-        start = self.starts.clustered(4, "VVV" if self.data.d <= 30 else "VVI", self.rng(0))
+        start = self.starts.clustered(4, "VVV" if self.data.d <= 30 else "VVI", np.random.default_rng(0))
         guard = Guard(ridge=1e-3 * self.summary.scale**2)
         rough = run_em(self.sample, replace(start, family="gaussian"), guard, max_iter=HEAT, tol=0).mixture
         density = rough.with_table(rough.table[rough.weights > 0.03]).log_density(self.data)
@@ -92,19 +94,25 @@ class Searcher:
         options = {"patience": 1, "give_up": True, "prior": self.prior(start), **options}
         return run_em(rows or self.sample, start, self.guard, max_iter=max_iter, tol=tol, **options)
 
-    def race(self, starts: Sequence[Mixture], rows: Data | None = None, holder: Fit | None = None) -> Fit:
-        """The best of the starts and the holder: all take a few steps, the leaders more, and the first converges."""
+    def race(
+        self, starts: Sequence[Mixture], rows: Data | None = None, holder: Fit | None = None, rival: float = math.inf
+    ) -> Fit:
+        """The best of the starts and the holder: all take a few steps, the leaders more, and the first converges.
+
+        A fit that is far behind `rival`, the BIC of some other model, is not worth as many steps.
+        """
         rows = rows or self.sample
         threaded = rows.n * rows.cost * starts[0].k > THREAD_WORK
 
         def onward(fit: Fit, steps: int) -> Fit:
-            return fit if fit.converged or fit.broke else _joined(fit, self.run(fit.mixture, rows, steps))
+            tol = max(RACE_TOL, PACE * (fit.bic - rival) / fit.weight)
+            return fit if fit.converged or fit.broke else _joined(fit, self.run(fit.mixture, rows, steps, tol))
 
         def rank(fits: list[Fit]) -> list[Fit]:
             return sorted(fits, key=lambda fit: (fit.broke, -fit.trace[-1]))
 
         field = rank(each(lambda start: self.run(start, rows, HEAT), starts, threaded))
-        if len(field) > 2:
+        if len(field) > 3:
             leaders = max(len(field) // 3, 2)
             field = rank(each(lambda fit: onward(fit, FINAL), field[:leaders], threaded)) + field[leaders:]
         best = holder
@@ -117,6 +125,14 @@ class Searcher:
             if merit(fit)[0]:
                 break
         assert best is not None
+        return best
+
+    def improved(self, best: Fit, rng: np.random.Generator, rounds: int) -> Fit:
+        """Shake a fit until that gains nothing."""
+        for _ in range(rounds if best.mixture.k > 1 else 0):
+            before, best = best, self.race(self.shaken(best.mixture, rng), holder=best)
+            if merit(best) <= (merit(before)[0], before.trace[-1] + 5e-4 * best.weight):
+                break
         return best
 
     def fresh(self, k: int, structure: str, rng: np.random.Generator, count: int) -> list[Mixture]:
@@ -160,11 +176,7 @@ class Searcher:
         best = self.race(self.fresh(k, structure, rng, n_init))
         if self.family == "bayesian":
             return self._pruned(best)
-        for _ in range(2 + k if k > 1 and n_init > 1 else 0):
-            before, best = best, self.race(self.shaken(best.mixture, rng), holder=best)
-            if merit(best) <= (merit(before)[0], before.trace[-1] + 5e-4 * best.weight):
-                break
-        return best
+        return self.improved(best, rng, 2 + k if n_init > 1 else 0)
 
     def _pruned(self, best: Fit) -> Fit:
         """Empty components of a Bayesian fit for as long as that raises its bound; steps alone can take very long."""

@@ -72,5 +72,5 @@ class Starts:
         narrowing, share = 0.004 ** (1 / max(mixture.d, 2)), 0.2 / PROBES
         probes = moves.with_components(mixture, parents, self.sample.values[rows], narrowing, share)
         drawn = probes.statistics(self.sample)[mixture.k :, 0]
-        best = drawn.argmax(keepdims=True)
+        best = drawn.argmax(0, keepdims=True)
         return moves.with_components(mixture, parents[best], self.sample.values[rows[best]], narrowing, 0.03)

@@ -3,29 +3,20 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from gmm_core.engine import moves
-from gmm_core.engine.chunks import Data
+from gmm_core.engine.candidates import Candidate, Fits, fronts, leaders
 from gmm_core.engine.em import TOL, Fit
-from gmm_core.engine.mixture import Mixture
-from gmm_core.engine.search import RACE_TOL, Searcher, merit
-from gmm_core.engine.structures import STRUCTURES, covariance_parameters, equivalent, fewest_rows, is_diagonal
+from gmm_core.engine.refine import Stage
+from gmm_core.engine.search import Searcher
+from gmm_core.engine.structures import STRUCTURES, equivalent, fewest_rows, is_diagonal
 from gmm_core.engine.threads import each
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, part_of, silent
 
 LEADS = ("VVV", "VVI", "EEE")  # searched thoroughly; the other structures start from their optima
 MOST_TILTED_COLUMNS = 200
-CHEAP = 2e7  # rows x cost, up to which a pass over the rows is not worth saving
-
-
-class Candidate(NamedTuple):
-    k: int
-    structure: str
-
-
-Fits = dict[Candidate, Fit]
+SETTLING_STEPS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +34,7 @@ class Sweep:
     @property
     def lowest_bic(self) -> Candidate:
         """Among the sound fits; of structures that coincide, the simplest."""
-        if not (order := _leaders(self.fits)):
+        if not (order := leaders(self.fits)):
             raise InputError(
                 "Every model that was tried collapsed or needs more rows. Try fewer groups or simpler shapes."
             )
@@ -53,7 +44,7 @@ class Sweep:
         """The candidate's fit, carried to convergence if it was stopped once it could not win. Largest first."""
         fit = self.fits[candidate]
         if not fit.converged:
-            fit = self.searcher.run(fit.mixture, self.searcher.data, tol=TOL, patience=2)
+            fit = self.searcher.run(fit.mixture, self.searcher.data, SETTLING_STEPS, TOL, patience=2)
         return (fit if fit.fault is None else self.fits[candidate]).largest_first()
 
 
@@ -63,14 +54,18 @@ def run_sweep(
     structures: Sequence[str],
     progress: Progress = silent,
     on_fits: Callable[[Fits], None] | None = None,
+    every_k: bool = False,
 ) -> Sweep:
-    """Search upward in K on the sample, look back down, then carry every fit to all rows. on_fits sees each stage."""
+    """Search upward in K on the sample, look back down, then carry every fit to all rows. on_fits sees each stage.
+
+    With `every_k`, the best model of each K is searched for as hard as the best of all.
+    """
     d, ks = searcher.data.d, sorted(set(ks))
     asked = [Candidate(k, code) for k in ks for code in STRUCTURES if code in structures]
     skipped = {c: reason for c in asked if (reason := _impossible(c, d, searcher.rows))}
     # With one component or one column several structures are the same model. The freest is fitted for them all.
     twins = {(c.k, equivalent(c.structure, c.k, d)): c for c in asked if c not in skipped}
-    searching = part_of(progress, 0.0, 0.6 if searcher.larger else 0.9)
+    searching = part_of(progress, 0.0, 0.5)
     fits: Fits = {}
     for i, k in enumerate(ks):
 
@@ -80,12 +75,11 @@ def run_sweep(
         fits |= _search(searcher, [c for c in twins.values() if c.k == k], fits, report)
         if on_fits:
             on_fits(dict(fits))
-    _look_back(searcher, fits)
+    _look_back(searcher, fits, every_k, part_of(progress, 0.5, 0.7))
     stages, before = searcher.larger or [searcher.sample], searcher.sample
     for i, rows in enumerate(stages):
-        start = 0.6 if searcher.larger else 0.9
-        stage = part_of(progress, start + (1 - start) * i / len(stages), start + (1 - start) * (i + 1) / len(stages))
-        fits, before = _carry(searcher, fits, before, rows, stage), rows
+        stage = part_of(progress, 0.7 + 0.3 * i / len(stages), 0.7 + 0.3 * (i + 1) / len(stages))
+        fits, before = Stage(searcher, fits, before, rows, stage).carried(every_k), rows
 
     every: Fits = {}
     for c in asked:
@@ -111,108 +105,62 @@ def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, repo
     """The fits for one K: the leads from many starts, the rest from theirs, and all again from the best."""
     if not candidates:
         return {}
-    k, d = candidates[0].k, searcher.data.d
+    k = candidates[0].k
     leads = [c for c in candidates if c.structure in LEADS] or candidates[-1:]
     fits: Fits = {}
 
     def fit(candidate: Candidate) -> Fit:
         report()
-        code, lead = candidate.structure, candidate in leads
+        code, freest = candidate.structure, candidate == leads[-1]
         rng = searcher.rng(k, list(STRUCTURES).index(code))
-        starts = searcher.fresh(k, code, rng, (4 if candidate == leads[-1] else 2) if lead else 1)
+        starts = searcher.fresh(k, code, rng, 4 if freest else 2) if candidate in leads or k == 1 else []
         if k > 1:
             parent = earlier.get(Candidate(k - 1, code))
             if parent is not None and not parent.broke:
-                starts += searcher.grown(parent.mixture, rng, 2 if lead else 1, candidate == leads[-1])
-            starts += [fits[c].mixture.restructured(code) for c in leads if c in fits and not fits[c].broke]
-        return searcher.race(starts)
+                starts += searcher.grown(parent.mixture, rng, 2 if freest else 1, freest)
+            kin = [c for c in leads if c in fits and (c.structure == "VVI") == is_diagonal(code)]
+            starts += [fits[c].mixture.restructured(code) for c in kin if not fits[c].broke]
+        starts += searcher.fresh(k, code, rng, 1) if len(starts) < 3 and k > 1 else []
+        return searcher.race(starts, rival=_lowest(fits))
 
-    def borrow(candidate: Candidate) -> Fit:
+    def borrow(c: Candidate) -> Fit:
         report()
-        return searcher.race([fits[best].mixture.restructured(candidate.structure)], holder=fits[candidate])
+        return searcher.race([fits[best].mixture.restructured(c.structure)], holder=fits[c], rival=fits[best].bic)
 
     for group in leads[::-1], [c for c in reversed(candidates) if c not in leads]:
         fits |= dict(zip(group, each(fit, group), strict=True))
-    best = min(fits, key=lambda c: (fits[c].fault is not None, fits[c].bic))
-    if k > 1 and fits[best].fault is None:
-        size = {c: covariance_parameters(c.structure, k, d) for c in candidates}
-        rivals = [
-            c for c in candidates if c != best and (best not in leads or c in leads) and size[c] >= size[best] / 2
-        ]
+    if k > 1 and (order := leaders(fits)):
+        best = order[0]
+        rivals = [c for c in candidates if c != best and (c in leads or c in order[:4] or c not in order)]
         fits |= dict(zip(rivals, each(borrow, rivals), strict=True))
     return fits
 
 
-def _leaders(fits: Fits) -> list[Candidate]:
-    return sorted((c for c in fits if fits[c].fault is None), key=lambda c: fits[c].bic)
+def _lowest(fits: Fits) -> float:
+    return min((fit.bic for fit in fits.values() if fit.fault is None), default=math.inf)
 
 
-def _look_back(searcher: Searcher, fits: Fits) -> None:
-    """Try each K again from the fit above it, and shake the few best."""
+def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress) -> None:
+    """Try the best models again from the fit with one more component, and shake them."""
+    order = leaders(fits)
+    front = {k: c for k, c in fronts(fits).items() if k > 1}
+    shaken = list(dict.fromkeys([*order[: 2 + len(fits) // 40], *(front.values() if every_k else ())]))
 
     def descend(code: str) -> None:
         for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):
+            progress(0.0, "Looking for better fits")
             above, own = fits.get(Candidate(k + 1, code)), Candidate(k, code)
             if above is not None and not above.broke:
-                fits[own] = searcher.race([moves.merged(above.mixture, k)], holder=fits[own])
+                rival = lowest.get(k, math.inf)
+                fits[own] = searcher.race([moves.merged(above.mixture, k)], holder=fits[own], rival=rival)
 
     def shake(c: Candidate) -> None:
-        if c.k > 1:
-            fits[c] = searcher.race(searcher.shaken(fits[c].mixture, searcher.rng(c.k)), holder=fits[c])
+        progress(shaken.index(c) / len(shaken), "Looking for better fits")
+        rng = searcher.rng(c.k)
+        if every_k and c.k > 1:
+            fits[c] = searcher.race(searcher.fresh(c.k, c.structure, rng, 8 if c.k <= 6 else 3), holder=fits[c])
+        fits[c] = searcher.improved(fits[c], rng, 3 if every_k else 1)
 
-    each(descend, list(dict.fromkeys(c.structure for c in fits)))
-    each(shake, _leaders(fits)[: 2 + len(fits) // 40])
-
-
-def _carry(searcher: Searcher, fits: Fits, before: Data, rows: Data, progress: Progress) -> Fits:
-    """Move the fits from one set of rows to a larger, giving each as many steps as its chance of winning deserves."""
-    costly, done = rows.n * rows.cost > CHEAP, []
-
-    def step(fit: Fit, **options: float) -> Fit:
-        progress(len(done) / (2 * len(fits)), "Refining on all rows" if rows is searcher.data else "Refining")
-        done.append(None)
-        return searcher.run(fit.mixture, rows, **options)  # type: ignore[arg-type]
-
-    if rows is not before:
-        first = each(lambda fit: step(fit, max_iter=0 if costly or fit.broke else 3), list(fits.values()))
-        fits = {c: replace(new, broke=new.broke or fits[c].broke) for c, new in zip(fits, first, strict=True)}
-    fits = dict(fits)
-    if not (order := _leaders(fits)):
-        return fits
-    tight = TOL if rows is searcher.data or not searcher.larger else 10 * TOL
-    fits[order[0]] = step(fits[order[0]], tol=tight, patience=2)
-    lowest = fits[_leaders(fits)[0]].bic if _leaders(fits) else math.inf
-
-    def refine(fit: Fit) -> Fit:
-        behind = (fit.bic - lowest) * min(rows.n / searcher.rows, 1.0)
-        # Parameters from m rows fall short on n rows by about n / m in BIC each.
-        hopeless = behind > 2 * fit.mixture.n_parameters * rows.n / before.n + 100
-        tol = max(tight, 0.005 * behind / rows.n)
-        if hopeless or (rows is before and tol >= RACE_TOL):
-            return replace(fit, converged=False)
-        fit = step(fit, tol=tol, patience=2 if tol == tight else 1)
-        return fit if tol == tight else replace(fit, converged=False)
-
-    fits |= dict(zip(order[1:], each(refine, [fits[c] for c in order[1:]]), strict=True))
-    if rows is not before and not costly:
-        _grow_the_best(searcher, fits, rows)
-    while (order := _leaders(fits)) and not fits[order[0]].converged and order[0] not in done:
-        done.append(order[0])  # type: ignore[arg-type]
-        fits[order[0]] = searcher.run(fits[order[0]].mixture, rows, tol=tight, patience=2)
-    return fits
-
-
-def _grow_the_best(searcher: Searcher, fits: Fits, rows: Data) -> None:
-    """More rows can show a split that the sample could not."""
-    while order := _leaders(fits):
-        best = order[0]
-        above = Candidate(best.k + 1, best.structure)
-        if above not in fits:
-            return
-        starts: list[Mixture] = searcher.grown(fits[best].mixture, searcher.rng(above.k), 3, False)
-        fit = searcher.race(starts, rows, holder=fits[above])
-        if merit(fit) <= merit(fits[above]):
-            return
-        fits[above] = replace(fit, converged=False)
-        if fit.bic >= fits[best].bic:
-            return
+    lowest = {k: fits[c].bic for k, c in front.items()}
+    each(descend, list(dict.fromkeys(c.structure for c in [*front.values(), *order[:6]])))
+    each(shake, shaken)

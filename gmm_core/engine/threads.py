@@ -32,7 +32,7 @@ def each(work: Callable[[T], R], items: Sequence[T], worthwhile: bool = True) ->
     if not worthwhile or min(THREADS, len(items)) < 2:
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
-    tickets, failures = itertools.count(), []
+    tickets, failures = itertools.count(), list[BaseException]()
 
     def serve() -> None:
         try:

@@ -8,7 +8,7 @@ from gmm_core.engine.jit import inner, kernel
 from gmm_core.engine.kernels.algebra import digamma, zeros
 from gmm_core.engine.kernels.gaps import find_precisions, treat_gaps
 from gmm_core.engine.kernels.lanes import LANES, every, exp, if_equal, if_less, load, log, store, total
-from gmm_core.engine.kernels.layout import BLOCK, DOF, DOUBT, LIKELIHOOD, MEAN, PULL, SHARE
+from gmm_core.engine.kernels.layout import BLOCK, DOF, DOUBT, LIKELIHOOD, MEAN, NOTHING, PULL, SHARE
 
 HALF_LOG_TAU = 0.5 * math.log(2 * math.pi)
 FAR = 1e290  # a squared distance past this would overflow later
@@ -91,7 +91,7 @@ def collect(
         for k in range(components):
             share = _sum(logs, k)
             stats[k, SHARE] += share
-            if share == 0.0:
+            if share <= NOTHING * stats[k, SHARE]:
                 continue
             if student:
                 _student_pulls(terms[k, DOF], k, work, constants, distances, logs, pulls, stats)

@@ -13,7 +13,7 @@ import numpy as np
 from gmm_core.engine.jit import inner
 from gmm_core.engine.kernels.algebra import invert_factor
 from gmm_core.engine.kernels.lanes import LANES, every, if_equal, load, store
-from gmm_core.engine.kernels.layout import BLOCK, MEAN
+from gmm_core.engine.kernels.layout import BLOCK, MEAN, NOTHING, SHARE
 
 
 @inner
@@ -65,6 +65,11 @@ def treat_gaps(
                 columns[m] = j
                 m += 1
         for k in range(components):
+            weight = 0.0
+            for i in range(start, start if filling else stop):
+                weight += logs[k, i]
+            if not filling and weight <= NOTHING * stats[k, SHARE]:
+                continue
             for a in range(m):
                 for b in range(a + 1):
                     factor[a, b] = precision[k, columns[a], columns[b]]
@@ -76,9 +81,6 @@ def treat_gaps(
                         value += factor[j, a] * factor[j, b]
                     small[1, a, b] = small[1, b, a] = value
             if not filling:
-                weight = 0.0
-                for i in range(start, stop):
-                    weight += logs[k, i]
                 for a in range(m):
                     for b in range(a + 1):
                         stats[k, MEAN + d + columns[a] * d + columns[b]] += weight * small[1, a, b]

@@ -18,6 +18,7 @@ Here r is weight x responsibility, u is the Student-t weight (1 otherwise) and c
 """
 
 BLOCK = 128
+NOTHING = 1e-17  # of a sum: adding less would be lost in rounding
 SHARE, PULL, DOF = 0, 1, 2
 LIKELIHOOD, DOUBT = 3, 4  # in the statistics' first line: the log-likelihood, and the sum of -log max responsibility
 MEAN = 5

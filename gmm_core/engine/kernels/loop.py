@@ -1,7 +1,7 @@
 """The EM loop as a state machine: hand it the statistics for its terms, and it moves to the next terms or stops.
 
 Every third step leaps along the path of the last two (SQUAREM: Varadhan and Roland 2008). The leap is made in the
-moments, so that the M-step after it keeps the structure, and it is undone if the objective falls.
+moments, so that the M-step after it keeps the structure. It is undone if the objective is still lower a step later.
 """
 
 import math
@@ -20,10 +20,10 @@ from gmm_core.engine.kernels.update import EMPTY, find_moments, find_terms, norm
 PARAMETERS, TERMS, STATS, KEPT, LEAP, PATH = range(6)
 TABLES = PATH + 3
 RUNNING, CONVERGED, OUT_OF_STEPS, STARVED, COLLAPSED = range(5)
-ARRIVED, BASE, MIDDLE, LEAPT = range(4)  # where the parameters stand in a cycle
+ARRIVED, BASE, MIDDLE, LEAPT, MENDED = range(5)  # where the parameters stand in a cycle
 
 _WHOLE = "width family volume shape orientation max_iter patience floored raised outcome steps phase calm"
-_REAL = "tol least_share reach objective base penalty doubt rows"
+_REAL = "tol least_share reach objective cycle_start penalty doubt rows"
 RUN = np.dtype([(name, np.int64) for name in _WHOLE.split()] + [(name, np.float64) for name in _REAL.split()])
 """Settings and counters. A run stops at a share below `least_share`, or with more than `floored` variances raised."""
 
@@ -56,8 +56,15 @@ def iterate(
             collect(rows, terms, d, width, student, stats, nothing)
 
         objective, source = stats[0, LIKELIHOOD] - run.penalty, PATH + 2
-        undo = run.phase == LEAPT and not objective >= run.objective
-        if not undo:
+        fell = run.phase >= LEAPT and not objective >= run.objective
+        undo = fell and (run.phase == MENDED or not math.isfinite(objective))
+        if fell and not undo:  # a leap along a curved ridge lands beside it, and one step climbs back
+            run.phase, source = MENDED, LEAP
+            find_moments(stats, parameters, d, width, student, tables[LEAP])
+        elif not undo:
+            if run.phase == MENDED:
+                run.phase = BASE
+                _copy(tables[LEAP], tables[PATH])
             _accept(run, tables, objective, trace)
             if run.outcome != RUNNING:
                 return
@@ -70,7 +77,7 @@ def iterate(
                     source = LEAP
 
         while True:
-            if run.phase == LEAPT and source != LEAP:
+            if run.phase >= LEAPT and source != LEAP:
                 run.phase = BASE
                 run.reach = max(run.reach / 4.0, 2.0) if undo else run.reach
                 _copy(tables[source], tables[PATH])
@@ -110,13 +117,13 @@ def _accept(run: np.record, tables: np.ndarray, objective: float, trace: np.ndar
     _copy(tables[PARAMETERS], tables[KEPT])
     # One step gains little on a slow stretch too, so it is whole cycles, leap included, that must gain little.
     if run.phase == BASE:
-        run.calm = run.calm + 1 if objective - run.base < enough else 0
-        run.base = objective
+        run.calm = run.calm + 1 if objective - run.cycle_start < enough else 0
+        run.cycle_start = objective
     if run.steps > 0 and least < run.least_share * rows:
         run.outcome = STARVED
     elif run.raised > run.floored:
         run.outcome = COLLAPSED
-    elif run.tol > 0.0 and (run.calm >= run.patience or (run.phase != LEAPT and abs(gain) < 1e-3 * enough)):
+    elif run.tol > 0.0 and (run.calm >= run.patience or (run.phase == MIDDLE and abs(gain) < 1e-4 * enough)):
         run.outcome = CONVERGED
     elif run.steps >= run.max_iter:
         run.outcome = OUT_OF_STEPS
@@ -151,7 +158,7 @@ def _leap(run: np.record, tables: np.ndarray, d: int) -> bool:
         return False
     if length >= run.reach:
         length = run.reach
-        run.reach *= 2.0
+        run.reach *= 4.0
     for k in range(out.shape[0]):
         for j in range(out.shape[1]):
             step = second[k, j] - first[k, j]

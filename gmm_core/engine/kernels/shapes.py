@@ -12,6 +12,7 @@ from gmm_core.engine.jit import inner
 from gmm_core.engine.kernels.layout import EQUAL, IDENTITY, MEAN, SHARE, VARIABLE
 
 SWEEPS = 2
+TINY = 1e-250  # a leap can overshoot into negative variances
 
 
 @inner
@@ -35,7 +36,7 @@ def constrain(
         step = d + 1 if width > 1 else 1
         for k in range(components):
             for j in range(d):
-                found[k, j] = table[k, spread + j * step]
+                found[k, j] = max(table[k, spread + j * step], TINY)
                 for b in range(width):
                     table[k, spread + j * width + b] = 0.0
         _variances(table, d, volume, shape, found, fitted, work[2])
@@ -56,14 +57,19 @@ def constrain(
                 for j in range(d):
                     value += half[j] * axes[k, b * d + j]
                 turned[k, a * d + b] = turned[k, b * d + a] = value
-    group = 1 if orientation == VARIABLE else components
-    for sweep in range(SWEEPS + 1):
+    for k in range(components if orientation == VARIABLE else 0):
+        for j in range(d):
+            fitted[k, j] = j + 1.0  # any rising variances make this Jacobi's method, with sorted eigenvalues
+        for _ in range(30):
+            if _rotate(table, d, k, k + 1, fitted, turned, axes) < 1e-4:
+                break
+    for left in range(SWEEPS if orientation == EQUAL else 0, -1, -1):
         for k in range(components):
             for j in range(d):
-                found[k, j] = turned[k, j * d + j]
+                found[k, j] = max(turned[k, j * d + j], TINY)
         _variances(table, d, volume, shape, found, fitted, work[2])
-        for first in range(0, components if sweep < SWEEPS else 0, group):
-            _rotate(table, d, first, first + group, fitted, turned, axes)
+        if left:
+            _rotate(table, d, 0, components, fitted, turned, axes)
     for k in range(components):
         for a in range(d):
             for b in range(a + 1):
@@ -124,8 +130,12 @@ def _variances(
 @inner
 def _rotate(
     table: np.ndarray, d: int, first: int, stop: int, fitted: np.ndarray, turned: np.ndarray, axes: np.ndarray
-) -> None:
-    """Turn each pair of axes of these components by the one angle that most raises their likelihood."""
+) -> float:
+    """Turn each pair of axes of these components by the one angle that most raises their likelihood.
+
+    Returns the largest sine.
+    """
+    largest = 0.0
     for a in range(d):
         for b in range(a):
             along, across = 0.0, 0.0
@@ -142,6 +152,7 @@ def _rotate(
             larger = math.sqrt(0.5 + 0.5 * abs(along) / length)
             smaller = 0.5 * across / (length * larger)
             cos, sin = (larger, smaller) if along >= 0.0 else (smaller, larger)
+            largest = max(largest, abs(sin))
             for k in range(first, stop):
                 for j in range(d):
                     x, y = axes[k, a * d + j], axes[k, b * d + j]
@@ -151,3 +162,4 @@ def _rotate(
                         p, q = np.uint64(a * apart + j * step), np.uint64(b * apart + j * step)
                         x, y = turned[k, p], turned[k, q]
                         turned[k, p], turned[k, q] = cos * x + sin * y, cos * y - sin * x
+    return largest
