@@ -7,10 +7,9 @@ import numpy as np
 KNOTS = 1000
 FEWEST_BEYOND = 2  # ordinary rows past a threshold, for its rate to be more than a guess
 SMALLEST_P = 1e-300
-MOST_WILD = 0.15
-LEAST_SCALE = 1.0
-TAIL_SHAPE = 0.15
-WILD_DISCOVERY_RATE = 0.1
+MOST_WILD = 0.15  # of the rows. A larger share is a sparse group, not anomalies
+LEAST_SCALE = 1.0  # of the tail of minus a log density: that of an exponential distribution
+WILD_DISCOVERY_RATE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +75,13 @@ def calibrate(scores: np.ndarray, weights: np.ndarray | None) -> Calibration:
 def find_wild(scores: np.ndarray) -> np.ndarray:
     """Which log-density scores (n,) are far too high to be the tail of the rest, and so no guide to ordinary rows.
 
-    A generalised Pareto tail is extrapolated from the bulk, and the scores are tested against it at a false-discovery
-    rate. Its shape is heavy enough that skewed and heavy-tailed data keep their own tails.
+    Under a model that fits, minus the log density has a tail that is close to exponential, however heavy the data's own
+    tails are. That tail is extrapolated from the bulk, and the scores are tested against it at a false-discovery rate.
     """
     falling, n = np.sort(scores)[::-1], len(scores)
     top = falling[: int(MOST_WILD * n)]
     start = falling[len(top)]
     scale = max((start - falling[n // 2]) / np.log(0.5 / MOST_WILD), LEAST_SCALE)
-    expected = MOST_WILD * n * (1 + TAIL_SHAPE * (top - start) / scale) ** (-1 / TAIL_SHAPE)
+    expected = MOST_WILD * n * np.exp((start - top) / scale)
     wild = top[expected <= WILD_DISCOVERY_RATE * np.arange(1, len(top) + 1)]
     return scores >= wild.min(initial=np.inf)

@@ -46,3 +46,8 @@ class Cells:
         """The same rows with gaps where `blanks` (n, d + c) is true."""
         d = self.values.shape[1]
         return Cells(np.where(blanks[:, :d], np.nan, self.values), np.where(blanks[:, d:], -1, self.codes), self.groups)
+
+
+def by_category(by_level: np.ndarray, levels: tuple[int, ...]) -> list[np.ndarray]:
+    """An array whose last axis runs over all levels, in one block for each category."""
+    return np.split(by_level, np.cumsum(levels, dtype=int), axis=-1)[:-1]

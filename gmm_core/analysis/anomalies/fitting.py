@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gmm_core.analysis.anomalies import members
 from gmm_core.analysis.anomalies.calibration import Calibration, calibrate, find_wild
 from gmm_core.analysis.anomalies.cells import GROUPS, Cells
 from gmm_core.analysis.anomalies.ensemble import Ensemble, Member
@@ -15,10 +14,11 @@ from gmm_core.analysis.anomalies.gaps import (
     fit_offsets,
     fit_stretch,
     gap_terms,
+    shortfall,
     trial_blanks,
 )
-from gmm_core.analysis.anomalies.members import Design, fit_mixture
-from gmm_core.analysis.anomalies.scales import Scale, by_distance, by_rank, learn_scale
+from gmm_core.analysis.anomalies.members import Design, designs_for, fit_mixture
+from gmm_core.analysis.anomalies.scales import by_distance, by_rank, learn_scale
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.threads import each
 from gmm_core.errors import InputError
@@ -26,9 +26,9 @@ from gmm_core.progress import Progress, part_of, silent
 
 FEWEST_ROWS = 10
 SAMPLE_ROWS = (2048, 16_384)  # that one mixture is fitted on: a fiftieth of the rows, within these bounds
-LONGEST_RUN = 0.1
-DISTINCT = 0.4
-SMALL_FOLDS = 3
+LONGEST_RUN = 0.1  # of the rows, for duplicates to be held out together
+DISTINCT = 0.4  # of the rows must differ, for duplicates to be remarkable
+OUTLINE = Design(1, 0, dof=30, ridge=0.003)
 # A trimmed mixture may have left out a whole group of sound rows, and an untrimmed one may have made a clump very
 # likely. So where the file may hold anomalies, a member counts fully only for the rows that it finds least likely.
 KNEE, SLOPE = 0.9, 0.1
@@ -123,11 +123,11 @@ def _fit_ensemble(
     progress: Progress,
 ) -> Ensemble:
     """Fit every member on at most `size` of the rows in `pool`, which are in random order."""
-    scales: tuple[Scale, ...] = tuple(learn_scale(column) for column in pool.values.T)
+    scales = tuple(learn_scale(column) for column in pool.values.T)
     distances = by_distance(scales, pool.values)
     views = (distances, by_rank(scales, distances))
-    designs = members.KNOWN_GOOD if known_good else members.MAY_HOLD_ANOMALIES
-    n_folds = SMALL_FOLDS if len(pool) < 2 * size else 2
+    few_rows = len(pool) < 2 * size
+    designs, n_folds = designs_for(known_good, len(scales), few_rows), 3 if few_rows else 2
     done: list[Design] = []
 
     def sample(rows: np.ndarray, ranks: bool) -> Data:
@@ -140,12 +140,12 @@ def _fit_ensemble(
         outside = (own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds))
         mixtures = tuple(fit_mixture(sample(rows, design.by_rank), design, own) for rows in outside)
         done.append(design)
-        weight, slope = design.weight / sum(other.weight for other in designs), 1.0 if known_good else SLOPE
-        return Member(mixtures, tuple(folds.tolist()), design.by_rank, design.detailed, weight, slope)
+        slope = 1.0 if known_good else SLOPE
+        return Member(mixtures, tuple(folds.tolist()), design.by_rank, design.detailed, design.weight, slope)
 
     tasks = list(zip(designs, rng.spawn(len(designs)), strict=True))
     fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first
-    outline = fit_mixture(sample(np.arange(min(size, len(pool))), False), Design(1, 0, 30, 0.003, 0.1), rng)
+    outline = fit_mixture(sample(np.arange(min(size, len(pool))), False), OUTLINE, rng)
     ensemble = Ensemble(scales, fitted, GapCorrection(outline, np.empty(0), 0.0))
     return _levelled(ensemble, pool.take(np.arange(PATTERNS * ROWS_A_PATTERN) % len(pool)), known_good, rng)
 
@@ -159,11 +159,20 @@ def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random
     offsets = fit_offsets(terms[n:] - terms[:n], raw[:n] - raw[n:])
     raw += terms @ offsets
     typical = np.median(raw[:n], axis=0)
-    excess, ratios = raw - typical, blanks.shape[1] / (~both.missing).sum(1, keepdims=True)
+    excess, ratios = raw - typical, shortfall(both.missing)
     knees = np.quantile((excess * np.sqrt(ratios))[:n], KNEE, axis=0)
-    levelled = zip(ensemble.members, typical.tolist(), knees.tolist(), strict=True)
-    ensemble = replace(ensemble, members=tuple(replace(member, typical=t, knee=k) for member, t, k in levelled))
+    levelled = zip(ensemble.members, typical.tolist(), knees.tolist(), _weights(ensemble.members, knees), strict=True)
+    members = tuple(replace(member, typical=t, knee=k, weight=w) for member, t, k, w in levelled)
+    ensemble = replace(ensemble, members=members)
     ordinary = np.tile(known_good | ~find_wild(ensemble.combined(excess[:n]).detailed), 2)
     excess, ratios = np.asfortranarray(excess[ordinary]), ratios[ordinary]
     stretch = fit_stretch(lambda power: ensemble.combined(excess * ratios**power).overall.reshape(2, -1))
     return replace(ensemble, gaps=GapCorrection(outline, offsets, stretch))
+
+
+def _weights(members: tuple[Member, ...], knees: np.ndarray) -> list[float]:
+    """Weights that add up to 1. A member whose knee is far above the detailed ones' has missed a group of rows."""
+    detailed = np.array([member.detailed for member in members])
+    limit = 1.5 * max(knees[detailed].mean(), 1.0)
+    weights = np.where(detailed, 1.0, (limit / np.maximum(knees, limit)) ** 2) * [member.weight for member in members]
+    return (weights / weights.sum()).tolist()

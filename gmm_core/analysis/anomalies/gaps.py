@@ -21,14 +21,18 @@ class GapCorrection:
 
     outline: Mixture  # one Gaussian, which knows the columns that repeat one another's information
     offsets: np.ndarray  # (d + c + 3, members): the weights of `gap_terms`
-    stretch: float  # the spread grows as (all cells / observed cells) to this power
+    stretch: float  # the spread grows as `shortfall` to this power
 
     def corrected(self, excess: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """Members' scores less their typical ones (n, members), as if the `missing` cells (n, d + c) were there."""
-        cells = missing.shape[1]
-        observed = np.maximum(cells - missing.sum(1, keepdims=True), 1)
         levelled = excess + np.einsum("ij,jm->im", gap_terms(self.outline, missing), self.offsets)
-        return levelled * (cells / observed) ** self.stretch
+        return levelled * shortfall(missing) ** self.stretch
+
+
+def shortfall(missing: np.ndarray) -> np.ndarray:
+    """All cells over the observed ones, (n, 1). Both count two more, as the score of very few cells is skewed."""
+    cells = missing.shape[1] + 2
+    return cells / (cells - missing.sum(1, keepdims=True))
 
 
 def gap_terms(outline: Mixture, missing: np.ndarray) -> np.ndarray:

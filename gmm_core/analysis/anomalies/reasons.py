@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmm_core.analysis.anomalies.calibration import Calibration
-from gmm_core.analysis.anomalies.cells import Cells
+from gmm_core.analysis.anomalies.cells import Cells, by_category
 from gmm_core.analysis.anomalies.ensemble import Ensemble, batches
 from gmm_core.analysis.anomalies.scales import by_distance
 from gmm_core.analysis.phrases import precise
@@ -76,7 +76,7 @@ def _scores_without_each(ensemble: Ensemble, cells: Cells) -> np.ndarray:
 def _oddness(ensemble: Ensemble, cells: Cells) -> np.ndarray:
     """(n, features): roughly minus the log density of each cell alone, from its column's likeliest value."""
     distances = np.nan_to_num(by_distance(ensemble.scales, cells.values))
-    blocks = _by_category(ensemble.gaps.outline.probabilities[0], ensemble.levels)
+    blocks = by_category(ensemble.gaps.outline.probabilities[0], ensemble.levels)
     rarities = [np.log(block.max() / block[codes]) for block, codes in zip(blocks, cells.codes.T, strict=True)]
     return np.column_stack([2.5 * np.log1p(distances**2 / 4), *rarities])
 
@@ -93,7 +93,7 @@ def _expected_values(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np
         nearest[rows] = mixtures[0].means[mixtures[0].score(whole).responsibilities.argmax(1)]
         if levels:
             chances = np.sum([x.score(data).responsibilities @ x.probabilities for x in mixtures], axis=0)
-            codes[rows] = np.column_stack([block.argmax(1) for block in _by_category(chances, levels)])
+            codes[rows] = np.column_stack([block.argmax(1) for block in by_category(chances, levels)])
     means[blanks.all(1)] = 0.0  # the median, which wild rows do not move
 
     # A mean can fall in the empty space between two groups, where the row itself lies. The nearest group stands in.
@@ -113,10 +113,6 @@ def _confirmed(ensemble: Ensemble, cells: Cells, culprits: np.ndarray, expected:
     errors[culprits < 0] = -1
     cleared = errors < 0.1 * np.minimum(errors.max(1, keepdims=True), 3)
     return np.take_along_axis(np.where(cleared, -1, culprits), cleared.argsort(1, kind="stable"), 1)
-
-
-def _by_category(chances: np.ndarray, levels: tuple[int, ...]) -> list[np.ndarray]:
-    return np.split(chances, np.cumsum(levels, dtype=int), axis=-1)[:-1]
 
 
 def sentences(found: Explanation, names: Sequence[str], pair: Callable[[int, int], tuple[str, str]]) -> list[str]:
