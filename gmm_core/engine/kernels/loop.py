@@ -48,6 +48,7 @@ def iterate(
     code, student = (run.volume, run.shape, run.orientation), run.family == STUDENT
     parameters, terms, stats = tables[PARAMETERS], tables[TERMS], tables[STATS]
     work, small, nothing = zeros(4, components, d * width), zeros(1, width + 1, d)[0], zeros(0, 0, 0)
+    no_floor = zeros(1, 1, d)[0, 0]
     while run.outcome == RUNNING:
         if rows.shape[0]:
             for k in range(components):
@@ -86,8 +87,11 @@ def iterate(
             if run.family == BAYESIAN:
                 add_prior(parameters, prior, code, d, width)
             normalise(parameters, d, width, student, guard[1], borders)
-            constrain(parameters, code, d, width, axes[0], work)
-            raised = find_terms(parameters, width, guard[0], terms, small)
+            raised = -1
+            # A leap can overshoot into negative variances, which pooling would hide.
+            if source != LEAP or find_terms(parameters, width, no_floor, terms, small) == 0:
+                constrain(parameters, code, d, width, axes[0], work)
+                raised = find_terms(parameters, width, guard[0], terms, small)
             if source != LEAP or 0 <= raised <= run.raised:
                 break
             source, undo = PATH + 2, True

@@ -12,7 +12,6 @@ from gmm_core.engine.jit import inner
 from gmm_core.engine.kernels.layout import EQUAL, IDENTITY, MEAN, SHARE, VARIABLE
 
 SWEEPS = 2
-TINY = 1e-250  # a leap can overshoot into negative variances
 
 
 @inner
@@ -36,7 +35,7 @@ def constrain(
         step = d + 1 if width > 1 else 1
         for k in range(components):
             for j in range(d):
-                found[k, j] = max(table[k, spread + j * step], TINY)
+                found[k, j] = table[k, spread + j * step]
                 for b in range(width):
                     table[k, spread + j * width + b] = 0.0
         _variances(table, d, volume, shape, found, fitted, work[2])
@@ -66,7 +65,7 @@ def constrain(
     for left in range(SWEEPS if orientation == EQUAL else 0, -1, -1):
         for k in range(components):
             for j in range(d):
-                found[k, j] = max(turned[k, j * d + j], TINY)
+                found[k, j] = turned[k, j * d + j]
         _variances(table, d, volume, shape, found, fitted, work[2])
         if left:
             _rotate(table, d, 0, components, fitted, turned, axes)
