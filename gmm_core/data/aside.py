@@ -13,7 +13,7 @@ from gmm_core.data.header import kind_of
 from gmm_core.data.wording import counted, quoted
 
 _FOOTNOTE = re.compile(
-    r"(sources?|notes?|quelle|footnotes?|end of)\b|[*#©※注`\x1a]|資料|出典|\(\d+ rows?", re.IGNORECASE
+    r"(sources?|notes?|quelle|footnotes?|end of)\b|[*#©※注`\x1a]|___|---|資料|出典|\(\d+ rows?", re.IGNORECASE
 )
 _SUM_WORDS = (
     "(grand |sub-?)?totals?|totale?|totaal|sum|summe|zwischensumme|(ins)?gesamt(summe|ergebnis)?|合計|総計|小計|総数|計"

@@ -19,7 +19,7 @@ MARKERS = frozenset(
 )
 NUMBER_MARKERS = MARKERS | frozenset(
     ["none", "nil", "unknown", "undefined", "not available", "not applicable", "no data", "nd", "n.d.", "n/d", "k.a."]
-    + ["*", "**", "***", ":", "_", "/", "-nan", "(na)", "(x)", "$-", "$ -", "‐", "―", "ー", "不明"]
+    + ["*", "**", "***", ":", "_", "/", "-nan", "(na)", "(x)", "‐", "―", "ー", "不明"]
 )
 
 

@@ -140,6 +140,8 @@ def _evened(text: bytes, layout: Layout, first_line: int) -> tuple[bytes, list[s
                 short += [place()] if 1 < len(cells) < width else []
                 writer.writerow(cells[:width] + [""] * (width - len(cells)))
                 kept += 1
+                if kept * width > len(text) + 10**7:  # padding would fill the memory
+                    raise InputError(f"Most rows have far fewer cells than the table's {counted(width, 'column')}.")
             current.clear()
     except csv.Error:
         raise InputError(f"Line {place()} opens a quote that is not closed, or holds a cell over 128 kB.") from None

@@ -48,7 +48,7 @@ def csv_blocks(table: Table, added: Mapping[str, Any], filled: Mapping[str, np.n
     """The header and then blocks of rows, as bytes. `filled` gives numbers for the missing cells of some columns."""
     header = _safe(pa.chunked_array([[*table.names, *added_names(table.names, added).values()]], pa.string()))
     yield _BYTE_ORDER_MARK + ",".join(header.to_pylist()).encode() + b"\r\n"
-    extra = [frame_cells(values) for values in added.values()]
+    extra = [values if isinstance(values, pa.DictionaryArray) else frame_cells(values) for values in added.values()]
     fills = {table[name].name: values for name, values in (filled or {}).items()}
     size = max(1, _CELLS_AT_ONCE // len(header))
 
@@ -102,6 +102,8 @@ def _original(column: Column, rows: slice, filled: np.ndarray | None) -> Cells:
 
 
 def _written(cells: Cells) -> Cells:
+    if isinstance(cells, pa.DictionaryArray):
+        return _written(frame_cells(cells.dictionary)).take(cells.indices)
     if pa.types.is_boolean(cells.type):
         return pc.if_else(cells, "True", "False")
     return as_text(cells) if holds_numbers(cells) else _safe(as_text(cells))

@@ -9,7 +9,9 @@ from gmm_core.data.options import ReadOptions
 
 # Only numbers that people and loggers choose as codes: any other repeated extreme is an anomaly to be found.
 _HIGH = re.compile(r"9+[6-9](\.9+)?|9\.99+|8{3,}|7{3,}|32767|65535|2147483647|4294967295|.*e\+[2-9]\d")
-_LOW = re.compile(r"-(1|9*[7-9](\.9+)?|999\.25|8{2,}|7{2,}|6{3,}|[1-9]0{2,}|127|3276[78]|2147483648|.*e\+[2-9]\d)")
+_LOW = re.compile(
+    r"-(1|9*[7-9](\.9+)?|0\.99+|[1-8]9{3,}|999\.25|8{2,}|7{2,}|6{3,}|[1-9]0{2,}|127|3276[78]|2147483648|.*e\+[2-9]\d)"
+)
 
 
 def _looks_like_code(value: float) -> bool:

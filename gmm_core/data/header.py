@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import accumulate
 from statistics import median
 
 from gmm_core.data.cells import NUMBER_MARKERS
@@ -155,15 +156,16 @@ def _merit(rows: list[Row], i: int, top: int, body: _Body) -> tuple[float, ...]:
     """Higher for the row above the data that best names its columns."""
     row = rows[i]
     cells = [cell for cell in row.cells if cell]
+    over_numbers = [cell for cell, kind in zip(row.cells, body.kinds, strict=False) if kind == "number"]
     under_names = i > 0 and rows[i - 1].filled >= max(row.filled, body.extent - 1) and body.is_names(rows[i - 1])
     return (
         not row.is_comment,
         not (under_names and _is_units(row)) and not body.recurs(row),
         min(row.filled + (not row.cells[0]), body.extent),  # the first column may be an index without a name
         rows[top - 1].line - row.line == top - 1 - i,  # no empty line parts it from the rows below
-        sum(_CODE.fullmatch(cell) is not None for cell in cells) <= len(cells) / 2,
+        sum(_CODE.fullmatch(cell) is not None for cell in over_numbers) <= len(over_numbers) / 2,
         not any(kind_of(cell) in ("number", "date") or cell.endswith(":") for cell in cells),
-        len(set(cells)) == len(cells),
+        len(set(cells)) / len(cells),
         i if body.extent <= 2 else -i,  # a title easily fills a narrow table; in a wide one, descriptions come second
     )
 
@@ -229,12 +231,15 @@ def _header(rows: list[Row], chosen: int | None, start: int, beside: list[Row] |
 
 
 def _joined(names: list[str], other: list[str], is_above: bool) -> list[str]:
-    """Names from a header of two rows: a gap takes the other row's cell, and a repeated name its group's title."""
-    counts, group, joined = Counter(names), "", []
-    for name, cell in zip(names, other + [""] * len(names), strict=False):
-        group = cell or group
-        joined.append(f"{group} {name}".strip() if name and counts[name] > 1 and is_above else name or cell)
-    return joined
+    """Names from a header of two rows. The other row fills gaps, and tells repeated names apart if it can."""
+    other = (other + [""] * len(names))[: len(names)]
+    names = [name or cell for name, cell in zip(names, other, strict=True)]
+    counts, groups = Counter(names), accumulate(other, lambda title, cell: cell or title)
+    pairs = zip(groups, names, strict=True) if is_above else zip(names, other, strict=True)
+    joined = [
+        " ".join(pair).strip() if name and counts[name] > 1 else name for name, pair in zip(names, pairs, strict=True)
+    ]
+    return joined if len(set(joined)) > len(counts) else names
 
 
 def unique_names(names: list[str]) -> tuple[list[str], list[str]]:

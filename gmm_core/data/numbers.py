@@ -16,8 +16,9 @@ _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|kr\\.?|Rs\\.?|
 _MONEY = rf"(?:[A-Z]{{0,2}}\$|[{_SIGNS}\\]|(?:{_CODES}) ?)"  # a yen sign saved as cp932 reads as a backslash
 _MINUS = "-−–▲△"
 _BEFORE = rf"^'?(?:{_MONEY} ?)?[{_MINUS}+(]? ?(?:{_MONEY} *)?"
-_AFTER = rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY})?$"
-_AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ+()%' "
+_AFTER = rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep])?$"  # or a mark for a footnote or an estimate
+_AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ+()%' *bep"
+_NOTHING = rf"^(?:{_MONEY} *-|- *{_MONEY})$"  # zero, in a spreadsheet's accounting format
 _INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
 
 
@@ -29,7 +30,7 @@ def _pattern(decimal: str) -> str:
 
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
-_ANY_NUMBER = re.compile("|".join(PATTERNS.values()))
+_ANY_NUMBER = re.compile("|".join([*PATTERNS.values(), _NOTHING]))
 _UNIT = re.compile(r"[0-9]( [^\W\d_][^\d\s]{0,9}| ?°[CF]?|[kmc]?[gm]|ms|k?Wh?|k?Hz|[kh]Pa|[KMG]B)$")
 
 
@@ -134,5 +135,6 @@ def _dressed_numbers(text: Cells, decimal: str) -> np.ndarray:
     values = _floats(pc.replace_substring(digits, ",", ".") if decimal == "," else digits)
     values = np.where(negative, -values, values)
     rest = np.flatnonzero(~valid)
-    values[rest[truth(pc.match_substring_regex(text.filter(~valid), _INFINITE))]] = np.inf
+    for pattern, value in ((_INFINITE, np.inf), (_NOTHING, 0.0)):
+        values[rest[truth(pc.match_substring_regex(text.filter(~valid), pattern))]] = value
     return values

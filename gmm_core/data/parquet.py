@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gmm_core.data.cells import Grid, plain_type
-from gmm_core.data.options import MAX_PARQUET_CELLS, check_width
+from gmm_core.data.options import MAX_PARQUET_BYTES, MAX_PARQUET_CELLS, check_width
 from gmm_core.errors import InputError
 
 MAGIC = b"PAR1"
@@ -43,4 +44,17 @@ def read_parquet(content: bytes) -> Grid:
                 f"The file holds {cells:,} cells, and the limit is {MAX_PARQUET_CELLS:,}. "
                 "The gmm command reads larger files in parts."
             )
-        return grid_of(file.read())
+        names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        _check_unpacked(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
+        # Text stays packed until it is known what it unpacks to.
+        table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=names).read()
+        packed = [chunk for cells in table.columns if pa.types.is_dictionary(cells.type) for chunk in cells.chunks]
+        _check_unpacked(
+            sum(pc.sum(pc.binary_length(c.dictionary).take(c.indices), min_count=0).as_py() for c in packed)
+        )
+        return grid_of(table)
+
+
+def _check_unpacked(size: int) -> None:
+    if size > MAX_PARQUET_BYTES:
+        raise InputError(f"The file unpacks to {size >> 20:,} MB, and the limit is {MAX_PARQUET_BYTES >> 20:,} MB.")

@@ -1,11 +1,13 @@
 """The lines of the receipt that sum up decisions made in several columns."""
 
+import re
 from collections import Counter, defaultdict
 
 import pyarrow.compute as pc
 
 from gmm_core.data.cells import NUMBER_MARKERS, is_text
 from gmm_core.data.columns import Draft, markers
+from gmm_core.data.header import kind_of
 from gmm_core.data.numbers import number_text
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.table import Column
@@ -18,7 +20,7 @@ def number_notes(drafts: list[Draft], columns: list[Column], vouched: bool, sepa
     notes = []
     if commas := [d.name for d in read if d.style.decimal == "," and (d.proven or d.doubt)]:
         notes.append(f"Read decimal commas in {quoted(commas)}.")
-    if dressed := [d.name for d in read if not d.style.plain or d.style.unit]:
+    if dressed := [d.name for d in read if d.style.unit or (not d.style.plain and _is_dressed(d))]:
         notes.append(f"Read numbers through their signs, units or thousands marks in {quoted(dressed)}.")
     # A point with three decimals needs no warning where commas or tabs part the cells: that is how programs write.
     unsure = [d for d in read if d.doubt and not vouched and ("," in d.doubt or separator == ";")]
@@ -29,6 +31,11 @@ def number_notes(drafts: list[Draft], columns: list[Column], vouched: bool, sepa
             f"thousands mark. It was read with the {mark} as the decimal mark; set the other if that is wrong."
         )
     return notes
+
+
+def _is_dressed(draft: Draft) -> bool:
+    bare = re.compile(f"[-+]?[0-9{draft.style.decimal}]+([eE][-+]?[0-9]+)?")
+    return any(kind_of(cell) == "number" and not bare.fullmatch(cell) for cell in draft.sample.to_pylist())
 
 
 def missing_notes(drafts: list[Draft], columns: list[Column], options: ReadOptions) -> list[str]:

@@ -104,10 +104,13 @@ def detect_separator(head: str) -> str:
 
 
 def _are_aligned_numbers(head: str) -> bool:
-    """Whether tabs are doubled here and there to line up numbers, and do not mark missing cells."""
+    """Whether tabs only line columns up: they are doubled here and there, or mixed with runs of spaces."""
     by_tab, by_blanks = head_rows(head, "\t")[1:], head_rows(head, " ")[1:]
-    even = len({len(row.cells) for row in by_blanks}) == 1 < len({row.extent for row in by_tab})
-    return even and all(kind_of(cell) == "number" for row in by_blanks[:20] for cell in row.cells)
+    if len({len(row.cells) for row in by_blanks}) != 1:
+        return False
+    if len({row.extent for row in by_tab}) > 1:
+        return all(kind_of(cell) == "number" for row in by_blanks[:20] for cell in row.cells)
+    return all(re.search(r"\d  +-?\d", "\t".join(row.cells)) for row in by_tab[:20])
 
 
 def _splits(head: str, mark: str) -> bool:

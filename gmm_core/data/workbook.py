@@ -23,6 +23,7 @@ from gmm_core.errors import InputError
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]+)(\d+)["'][^<>/]*>""")
+_TEXT_CELL = re.compile(rb't="s"[^<>]*>\s*<v>(\d{1,10})<')
 
 
 def is_workbook(content: bytes) -> bool:
@@ -49,13 +50,15 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
         name = next((name for name in offered if sizes[name][2] * 5 > max(size[2] for size in sizes.values())), None)
         if name is None:
             raise InputError(f"Sheet '{options.sheet}' is empty." if options.sheet else "The workbook is empty.")
-        height, width, _ = sizes[name]
+        height, width, count = sizes[name]
         check_width(width)
-        if height * width > MAX_SHEET_CELLS:
+        if max(height * width, count) > MAX_SHEET_CELLS:
             raise InputError(
                 f"Sheet '{name}' spans {height:,} rows and {width:,} columns, and the limit is {MAX_SHEET_CELLS:,} "
                 "cells. Delete stray cells far from the table, or save it as CSV."
             )
+        if content.startswith(_ZIP):
+            _check_text(zipfile.ZipFile(io.BytesIO(content)), name, count)
         rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     return _grid(rows, name, sheets, options)
 
@@ -85,14 +88,15 @@ def _opened(content: bytes) -> Iterator[CalamineWorkbook]:
 def _check_archive(archive: zipfile.ZipFile) -> None:
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError("The file is a zip archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
-    size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"The workbook unpacks to {size >> 20:,} MB, and the limit is {MAX_UNPACKED_BYTES >> 20} MB. "
-            "Save it as CSV."
-        )
+    _check_unpacked(sum(member.file_size for member in archive.infolist()))
     if damaged := archive.testzip():  # also proves the stated sizes true
         raise zipfile.BadZipFile(damaged)
+
+
+def _check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        limit = MAX_UNPACKED_BYTES >> 20
+        raise InputError(f"The workbook unpacks to {size >> 20:,} MB, and the limit is {limit} MB. Save it as CSV.")
 
 
 def _size(content: bytes, book: CalamineWorkbook, name: str) -> tuple[int, int, int]:
@@ -100,25 +104,37 @@ def _size(content: bytes, book: CalamineWorkbook, name: str) -> tuple[int, int, 
     if not content.startswith(_ZIP):  # the old format has at most 65,536 rows and 256 columns
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         return sheet.height, sheet.width, sheet.height * sheet.width
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    entry = next(
-        e
-        for e in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        if e.get("name") == name
-    )
-    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    height = width = count = 0
+    for block in _sheet_xml(zipfile.ZipFile(io.BytesIO(content)), name):
+        if cells := _FILLED_CELL.findall(block):
+            letters, lines = map(set, zip(*cells, strict=True))
+            height, width = max(height, *map(int, lines)), max(width, *map(_column_number, letters))
+        count += len(cells) or block.count(b"<c>") + block.count(b"<c t=")  # a writer may leave out the places
+    return height, width, count
+
+
+def _check_text(archive: zipfile.ZipFile, name: str, cells: int) -> None:
+    """A text is stored once however many cells show it, but is read once for each."""
+    if "xl/sharedStrings.xml" not in archive.namelist():
+        return
+    lengths = [len(text) for text in archive.read("xl/sharedStrings.xml").split(b"</si>")]
+    if max(lengths) * cells > MAX_UNPACKED_BYTES:
+        used = (int(i) for block in _sheet_xml(archive, name) for i in _TEXT_CELL.findall(block))
+        _check_unpacked(sum(lengths[i] for i in used if i < len(lengths)))
+
+
+def _sheet_xml(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A sheet in blocks that end between two cells."""
+    entries = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    link = next(value for e in entries if e.get("name") == name for key, value in e.items() if key.endswith("}id"))
     links = {
         e.get("Id"): e.get("Target", "") for e in ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     }
-    height, width, count, rest = 0, 0, 0, b""
+    rest = b""
     with archive.open("xl/" + links[link].removeprefix("/").removeprefix("xl/")) as xml:
         while block := xml.read(2**22):
-            if cells := _FILLED_CELL.findall(rest + block):
-                letters, lines = map(set, zip(*cells, strict=True))
-                height, width = max(height, *map(int, lines)), max(width, *map(_column_number, letters))
-            count += len(cells) or block.count(b"<c>") + block.count(b"<c t=")  # a writer may leave out the places
-            rest = block[-200:].rpartition(b">")[2]
-    return height, width, count
+            whole, end, rest = (rest + block).rpartition(b"c>")
+            yield whole + end
 
 
 def _column_number(letters: bytes) -> int:

@@ -49,4 +49,4 @@ def test_a_worker_lost_midway_changes_nothing(gmm, client, folder, tmp_path, mon
 
     monkeypatch.setattr(Terminal, "progress", lose_a_worker)
     assert run(gmm, "segment", folder, tmp_path / "o.csv", *QUICK, "--scheduler", client.scheduler.address) == local
-    assert lost[0][0] > 0  # it held rows
+    assert lost and (lost[0][0] > 0 or moment == "Scoring")  # during the fit, it held rows

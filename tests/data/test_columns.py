@@ -106,6 +106,11 @@ def test_markers_can_be_added_and_taken_away():
     assert read(["red", "?", "tbd", "red"], missing=("TBD",), not_missing=("?",))["x"].levels == ("?", "red")
 
 
+def test_an_accounting_dash_is_zero_and_a_footnote_mark_hides_no_number():
+    assert read([" $-   ", " $(1,200.50)", "$7.25"])["x"].numbers.tolist() == [0, -1200.5, 7.25]
+    assert read(["1.5 p", "2.5*", "3.5", "4.5 e"])["x"].numbers.tolist() == [1.5, 2.5, 3.5, 4.5]
+
+
 def test_stray_words_are_missing_and_named():
     table = read([*RNG.normal(size=50).round(3), "about 7", "n/a", "ERR"])
     assert (table["x"].role, table["x"].missing) == ("measure", 3)

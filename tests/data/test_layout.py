@@ -1,6 +1,8 @@
 """Headers, separators, rows that are not data, and files that cannot be read."""
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from gmm_core.data.options import MAX_COLUMNS, ReadOptions
@@ -55,6 +57,11 @@ HEADERS = {
     "over padded quotes": ("a, b, c\n" + body('{}, "x, {kind}", {}'), ["a", "b", "c"]),
     "over tags": ("a,b,c\n" + body("{},x|y;{kind},{}"), ["a", "b", "c"]),
     "over aligned columns": ("a     b  c\n" + body("{:6} {:7}  {:7}"), ["a", "b", "c"]),
+    "none, with spaces and a tab": (body('{}   {}\t"car {i}"'), UNNAMED),
+    "under codes for some columns": (
+        "Survey,Place,A1\nwho,where,age\n" + body("R{i},{kind},{}"),
+        ["who", "where", "age"],
+    ),
     "none, with doubled tabs": (body("{}\t{}\t{}").replace("\t", "\t\t", 1).replace("1\t", "1\t\t"), UNNAMED),
 }
 
@@ -154,6 +161,13 @@ def test_a_refusal_names_the_cause(case):
     content, cause = REFUSED[case]
     with pytest.raises(InputError, match=cause):
         read_table(content)
+
+
+def test_parquet_that_unpacks_past_the_limit_is_refused_while_packed():
+    content = pa.BufferOutputStream()
+    pq.write_table(pa.table({"a": pa.DictionaryArray.from_arrays(np.zeros(50_000, int), ["x" * 10**5])}), content)
+    with pytest.raises(InputError, match="unpacks to 4,768 MB"):
+        read_table(content.getvalue().to_pybytes())
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):

@@ -3,6 +3,7 @@ import zipfile
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from gmm_core.data import workbook
@@ -52,6 +53,13 @@ def test_the_unpacked_size_is_bounded(monkeypatch):
     monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to"):
         read_table(book(Sales=ROWS))
+
+
+def test_one_long_text_in_many_cells_counts_for_each():
+    content = io.BytesIO()
+    pd.DataFrame({"a": ["x" * 32_000] * 20_000}, dtype=object).to_excel(content, engine="xlsxwriter", index=False)
+    with pytest.raises(InputError, match="unpacks to 6"):
+        read_table(content.getvalue())
 
 
 def test_a_cut_workbook_and_another_archive_are_refused():
