@@ -10,7 +10,7 @@ from gmm_core.analysis.scoring import with_baseline
 from gmm_core.analysis.stability import Stability
 from gmm_core.data.export import rows_csv
 from gmm_core.present.segment_report import segment_report
-from gmm_core.present.segment_view import SegmentView, on_stability
+from gmm_core.present.segment_view import SegmentView, doubts, on_stability
 from gmm_core.storage import model_json
 from pages.ui import segment_details as details
 from pages.ui.jobs import wait_for
@@ -43,10 +43,8 @@ answer(view.headline())
 with st.container():
     grades = stability_of(chosen) if several else None
     st.caption(safe(" ".join([on_stability(grades)] * bool(grades) + view.notes())))
-    if grades and grades.grade in ("doubtful", "unstable"):
-        st.warning(
-            "Another sample of such rows could well give other segments. Read them as a rough sketch, or try fewer."
-        )
+    if warnings := doubts(chosen.search, len(model.names), grades):
+        st.warning(" ".join(warnings))
 if several:
     overview = view.overview()
     for column, bars in zip(st.columns(2, gap="large"), overview, strict=False):

@@ -12,11 +12,12 @@ from gmm_core.analysis.profiles import CategoryProfile, MeasureProfile, Profile
 
 CLEAR = 0.14  # in mean percentile, between a segment and the rest
 WEAK_WORD = 0.7  # "mid" and "varied" say less than "high" and "low"
+WORTH_SAYING = 0.12
 SHARED = 0.4  # names are easier to compare when they speak of the same columns
-LONGEST_WORDS = 40
+BRIEF, LONGEST_WORDS = 16, 40  # characters
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trait:
     """Something true of a segment, and how well it tells it from each other segment, (K,) from 0 to 1."""
 
@@ -44,7 +45,7 @@ def defining_traits(profile: Profile) -> list[list[Trait]]:
     chosen: list[list[Trait]] = [[] for _ in range(k)]
     for j in [*range(k)] * 2:
         elsewhere = Counter(trait.column for i in range(k) if i != j for trait in chosen[i])
-        favour = {column: 1 + SHARED * elsewhere[column] / max(k - 1, 1) for column in columns}
+        favour = {c: (1 + SHARED * elsewhere[c] / max(k - 1, 1)) * _brevity(said[c]) for c in columns}
         chosen[j] = _choose(offered[j], np.sqrt(profile.shares) * (np.arange(k) != j), favour)
     _mark_extremes(profile, chosen, said)
     for twins in _twins(chosen):
@@ -57,8 +58,18 @@ def _short(words: str) -> str:
     return words if len(words) <= LONGEST_WORDS else words[: LONGEST_WORDS - 1] + "…"
 
 
+def _brevity(words: str) -> float:
+    """Between columns that tell about as much, the one with the shorter name wins."""
+    return min(1.0, (BRIEF / len(words)) ** 0.5)
+
+
 def _name(traits: list[Trait]) -> str:
-    name = ", ".join(trait.words for trait in traits) or "close to average"
+    name, before = "", ""
+    for trait in traits:
+        joint = {"with": " and", "no": " or"}.get(trait.grade) if trait.grade == before else None
+        name += joint + trait.words.removeprefix(before) if joint else f", {trait.words}"
+        before = trait.grade
+    name = name.removeprefix(", ") or "close to average"
     return name[0].upper() + name[1:]
 
 
@@ -104,15 +115,24 @@ def _choose(offered: list[Trait], others: np.ndarray, favour: dict[str, float]) 
     """The strongest trait, then the one that does most about the segments which the first leaves alike."""
     others = others / max(others.sum(), 1e-300)
     chosen: list[Trait] = []
-    covered = np.zeros(len(others))
-    for least in (0.0, 0.12):
-        left = [trait for trait in offered if all(trait.column != other.column for other in chosen)]
-        worth = [round((np.maximum(t.apart - covered, 0) + t.apart / 4) @ others * favour[t.column], 9) for t in left]
+    covered = np.zeros(len(others))  # what is left of each likeness counts squared, so the closest matter most
+
+    def gain(trait: Trait) -> float:
+        return np.maximum(trait.apart - covered, 0) * (2 - covered - trait.apart) @ others
+
+    for least in (0.0, WORTH_SAYING):
+        left = [t for t in offered if not any(_echoes(t, other) and gain(t) < least for other in chosen)]
+        worth = [round((gain(t) + t.apart @ others / 4) * favour[t.column], 9) for t in left]
         if left and max(worth) > least:
             chosen.append(left[int(np.argmax(worth))])
             covered = np.maximum(covered, chosen[-1].apart)
     order = [trait.column for trait in offered]
     return sorted(chosen, key=lambda trait: order.index(trait.column))
+
+
+def _echoes(first: Trait, second: Trait) -> bool:
+    """Whether one only repeats the other's words, as 'no orders' and 'no orders online' do."""
+    return first.words in second.words or second.words in first.words
 
 
 def _mark_extremes(profile: Profile, chosen: list[list[Trait]], said: dict[str, str]) -> None:
@@ -141,12 +161,22 @@ def _twins(chosen: list[list[Trait]]) -> list[list[int]]:
 def _tell_apart(
     profile: Profile, twins: list[int], offered: list[list[Trait]], chosen: list[list[Trait]], said: dict[str, str]
 ) -> None:
-    """Add to names that came out alike the column in which their segments differ most."""
-    gaps = [np.diff(np.sort(np.nan_to_num(m.rank[twins], nan=0.5))).min() for m in profile.measures]
-    if not gaps or max(gaps) < 0.03:
-        for j in twins:
-            further = [trait for trait in offered[j] if all(trait.column != other.column for other in chosen[j])]
-            chosen[j] += sorted(further, key=lambda trait: -trait.apart[twins].sum())[:1]
+    """Add to names that came out alike a further trait, or else the column in which their segments differ most."""
+    gaps = [
+        np.diff(np.sort(np.nan_to_num(m.rank[twins], nan=0.5))).min() * _brevity(said[m.name]) for m in profile.measures
+    ]
+
+    def worth(trait: Trait) -> float:
+        return float(np.sort(trait.apart[twins])[1] * _brevity(said[trait.column]))  # the lowest is its own
+
+    further = [
+        max((t for t in offered[j] if t.column not in {c.column for c in chosen[j]}), key=worth, default=None)
+        for j in twins
+    ]
+    telling = [trait for trait in further if trait and worth(trait) > max([*gaps, 0]) * 1.5]
+    if len({trait.words for trait in telling}) >= len(twins) - 1 or max(gaps, default=0) < 0.03:
+        for j, trait in zip(twins, further, strict=True):
+            chosen[j] += [trait] if trait and trait in telling else []
         return
     measure = profile.measures[int(np.argmax(gaps))]
     lowest = min(twins, key=lambda j: measure.rank[j])
@@ -156,5 +186,7 @@ def _tell_apart(
             words = f"{said[measure.name]} around {measure.said(measure.typical[j])}"
         else:
             words = graded("lower" if j == lowest else "higher", said[measure.name])
-        chosen[j] = [replace(trait, words=words) if trait.column == measure.name else trait for trait in chosen[j]]
+        chosen[j] = [
+            replace(trait, words=words, grade="") if trait.column == measure.name else trait for trait in chosen[j]
+        ]
         chosen[j] += [] if same else [Trait(measure.name, words, np.zeros(0))]

@@ -59,14 +59,14 @@ figure img { max-width: 100%; }
 figure, tr, dl, .card, .tile { break-inside: avoid; }
 .cards { display: grid; grid-template-columns: repeat(auto-fit, minmax(18em, 1fr)); gap: 28px; }
 .cards:has(> :nth-child(4):last-child) { grid-template-columns: 1fr 1fr; }
-.cards:has(> :nth-child(4):last-child) h3 { min-height: 0; }
+.cards:has(> :nth-child(4):last-child) .card h3 { min-height: 0; }
 .cards > :only-child { max-width: 460px; }
 ul { padding-left: 20px; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 4px 20px; align-items: baseline; }
 dd { margin: 0; }
-footer { margin-top: 36px; }
+footer { margin-top: 24px; break-before: avoid; }
 @page { margin: 15mm; }
-@media print { body { padding: 0; font-size: 12px; } .blocks td { overflow-wrap: anywhere; } }
+@media print { body { padding: 0; font-size: 12px; } .blocks .wide { overflow: visible; } }
 """
 _TWO_UNITS = re.compile("[\\U00010000-\\U0010ffff]")
 # Measuring a label that holds one of these aborts the whole process.
@@ -94,13 +94,15 @@ def table(frame: pd.DataFrame) -> Html:
     """A small frame as it is, without its index, or nothing if it is empty. Format the numbers first."""
     if frame.empty:
         return Html("")
-    head = "".join(f"<th>{escape(str(name))}</th>" for name in frame.columns)
-    rows = (
-        "".join(f"<td>{'' if pd.isna(cell) else escape(str(cell))}</td>" for cell in row)
-        for row in frame.itertuples(index=False)
-    )
+    head = "".join(f"<th>{_cell(name)}</th>" for name in frame.columns)
+    rows = ("".join(f"<td>{_cell(cell)}</td>" for cell in row) for row in frame.itertuples(index=False))
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return Html(f"<div class=wide><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>")
+
+
+def _cell(value: Any) -> str:
+    """A long name in a narrow cell may break after an underscore."""
+    return "" if pd.isna(value) else re.sub(r"\S{16,}", lambda word: word[0].replace("_", "_<wbr>"), escape(str(value)))
 
 
 def figure(chart: "alt.TopLevelMixin", caption: str, described: str = "") -> Html:
@@ -157,7 +159,7 @@ def document(title: str, lead: str, sections: Iterable[Html], settings: Mapping[
             '<html lang="en"><head><meta charset="utf-8">',
             f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            f"<title>{escape(title)}</title><style>{STYLE}{BLOCK_STYLE}</style></head><body class=blocks>",
+            f"<title>{escape(title)}</title><style>{BLOCK_STYLE}{STYLE}</style></head><body class=blocks>",
             f"<h1>{escape(title)}</h1><p class=lead>{escape(lead)}</p>",
             *sections,
             section("Settings", Html(f"<dl>{entries}</dl>")),

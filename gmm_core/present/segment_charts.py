@@ -119,7 +119,7 @@ def _heat_map(
 ) -> alt.LayerChart | None:
     if not lines:
         return None
-    heads = [wrapped(name, max(8, 96 // (len(names) + 1)), 5, j) for j, name in enumerate([*names, "All rows"])]
+    heads = [wrapped(name, max(8, 96 // (len(names) + 1)), 7, j) for j, name in enumerate([*names, "All rows"])]
     frame = pd.DataFrame(
         [
             (wrapped(title, 34, 2, i), head, label, shade)

@@ -15,7 +15,7 @@ from gmm_core.present import report
 from gmm_core.present.criteria import criterion_chart
 from gmm_core.present.report import Html, bullets, figure, paragraph, section
 from gmm_core.present.segment_charts import ON_CATEGORIES, ON_MEASURES, category_heat_map, measure_heat_map
-from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView, on_stability
+from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView, doubts, on_stability
 
 MEMBERS = 2  # of each kind, for each segment
 
@@ -40,6 +40,7 @@ def segment_report(
         (category_heat_map(profile, model.names), ON_CATEGORIES),
     )
     sections = [
+        paragraph(" ".join(doubts(search, k, stability))),
         paragraph(" ".join(notes), quiet=True),
         *(figure(chart, "", chart.title.text) for chart in view.overview() if k > 1),
         section("The segments", report.cards(view.card(j, stability) for j in range(k))),
@@ -68,7 +69,7 @@ def segment_report(
 def _members(view: SegmentView) -> Html:
     def examples(chosen: tuple[np.ndarray, ...], runner_up: bool) -> Html:
         rows = np.concatenate([own[:MEMBERS] for own in chosen])
-        return report.table(view.members(rows, runner_up, most_columns=4, named=True))
+        return report.table(view.members(rows, runner_up, brief=True))
 
     typical, borderline = examples(view.description.typical, False), examples(view.description.borderline, True)
     if len(view.model.names) == 1:

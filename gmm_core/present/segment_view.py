@@ -13,6 +13,7 @@ from gmm_core.analysis.phrases import number, percent
 from gmm_core.analysis.profiles import MOST_ROWS, Outcome
 from gmm_core.analysis.projection import RowMap, row_map
 from gmm_core.analysis.scoring import with_columns
+from gmm_core.analysis.segmentation import Search
 from gmm_core.analysis.stability import Stability
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
@@ -119,21 +120,20 @@ class SegmentView:
         columns = ["Segment", "Rule", "Right, on held-out rows", "Share of the segment found"]
         return pd.DataFrame(lines if len(lines) > 1 else [], columns=columns)
 
-    def members(
-        self, rows: np.ndarray, runner_up: bool = False, most_columns: int = 8, named: bool = False
-    ) -> pd.DataFrame:
-        """Rows as text: their place in the file, identifier, telling features and probability."""
+    def members(self, rows: np.ndarray, runner_up: bool = False, brief: bool = False) -> pd.DataFrame:
+        """Rows as text: their place in the file, identifier, telling features and probability. `brief` is for print."""
         profile, features = self.description.profile, self.model.recipe.features
         telling = dict.fromkeys([*(m.name for m in profile.telling() if m.name in features), *features])
-        shown = [column.name for column in self.table.with_role("id")[:1]] + list(telling)[:most_columns]
+        shown = [column.name for column in self.table.with_role("id")[:1]] + list(telling)[: 4 if brief else 8]
         frame = self.table.frame(rows, dict.fromkeys(shown)).map(_cell).reset_index(drop=True)
         probabilities = self.assignment.probabilities[rows]
         ranked = np.argsort(-probabilities, axis=1, kind="stable")
-        added = {"Segment": [self.model.names[j] for j in ranked[:, 0]]} if named else {}
+        names = [str(j + 1) if brief else name for j, name in enumerate(self.model.names)]
+        added = {"Segment": [names[j] for j in ranked[:, 0]]} if brief else {}
         added["Probability"] = [percent(p) for p in probabilities.max(1)]
         if runner_up:
             seconds = zip(probabilities, ranked[:, 1 % ranked.shape[1]], strict=True)
-            added["Next best"] = [f"{self.model.names[j]} ({percent(p[j])})" for p, j in seconds]
+            added["Next best"] = [f"{names[j]} ({percent(p[j])})" for p, j in seconds]
         return numbered(frame, rows, added)
 
     def layout(self, columns: tuple[str, ...]) -> RowMap:
@@ -149,6 +149,16 @@ class SegmentView:
         between = int(self.description.uncertain.sum())
         share = percent(between / max(self.description.profile.sizes.sum(), 1))
         return f"Between segments, with each probability under {UNCERTAIN:.0%}: {counted(between, 'row')} ({share})."
+
+
+def doubts(search: Search, k: int, stability: Stability | None) -> list[str]:
+    """Reasons not to lean on a segmentation into `k`, which its audience must see beside it."""
+    found = []
+    if k > 1 and search.recommended.k == 1:
+        found.append("The data shows no distinct groups. These segments are slices of one spread of rows.")
+    if stability and stability.grade in ("doubtful", "unstable"):
+        found.append("Another sample of such rows could well give other segments. Read them as a rough sketch.")
+    return found
 
 
 def on_stability(stability: Stability | None) -> str:

@@ -116,6 +116,12 @@ def test_every_view_and_download_works_on_unusual_tables(dashboard, downloads, k
     assert ("nothing to compare" if kind == "no groups" else "agree on") in dashboard.text
 
 
+def test_segments_forced_on_data_without_groups_say_so(dashboard, downloads):
+    dashboard.upload(pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2))).add_prefix("x")).open("choose_k")
+    dashboard.set("selectbox", "Or choose the number", 3).open("segments")
+    assert "slices of one spread" in dashboard.text and "slices of one spread" in downloads["Download the report"]()
+
+
 def test_accuracy_is_only_spoken_of_against_known_labels(dashboard, downloads):
     text = dashboard.open("compare").click("Try the example").text
     assert "The mixture does better" in text and "Mixture: matched accuracy: 99." in text
