@@ -86,7 +86,7 @@ def _override(search: Search, current: Candidate) -> None:
         "Or choose the number of segments",
         sound["n_components"].unique().tolist(),
         key="chosen k",
-        on_change=lambda: choose(search.best_with(st.session_state["chosen k"])),
+        on_change=lambda: choose(st.session_state["chosen k"]),
     )
     right.selectbox(
         "Shape of the segments",

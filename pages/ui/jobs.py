@@ -85,9 +85,15 @@ def _watch(name: str, label: str, so_far: Callable[[Any], None] | None) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(max(job.done, 0.0), 1.0), safe(f"{label}: {job.step}" if job.step else f"{label}…"))
-        st.button("Cancel", key=f"cancel {name}", on_click=job.cancel)
+        st.button("Cancel", key=f"cancel {name}", on_click=_cancel, args=(name,))
     if so_far and job.so_far is not None:
         so_far(job.so_far)
+
+
+def _cancel(name: str) -> None:
+    # Streamlit keeps every widget's callback for the whole session, so a callback must not hold a result.
+    if job := visit().jobs.get(name):
+        job.cancel()
 
 
 def _stopped(name: str, box: Callable[[str], Any], message: str) -> None:

@@ -61,12 +61,13 @@ def sheet_picker(
 ) -> None:
     """The choice of sheet, for a workbook that has several."""
     if len(sheets) > 1:
-        key = f"sheet {_key(source)}"
-
-        def switch() -> None:
-            apply(replace(source, options=ReadOptions(sheet=st.session_state[key])))
-
-        st.selectbox("Sheet", sheets, sheets.index(current) if current in sheets else None, key=key, on_change=switch)
+        # A new key for each pick puts the box back to the loaded sheet if the picked one is refused.
+        picks, index = st.session_state.get("sheet picks", 0), sheets.index(current) if current in sheets else None
+        picked = st.selectbox("Sheet", sheets, index, key=f"sheet {_key(source)} {picks}", width=360)
+        if picked not in (None, current):
+            st.session_state["sheet picks"] = picks + 1
+            apply(replace(source, options=ReadOptions(sheet=picked)))
+            st.rerun()
 
 
 def reading_form(source: Source, decided: Mapping[str, Any], apply: Callable[[Source], None] = load) -> None:

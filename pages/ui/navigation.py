@@ -31,8 +31,7 @@ def navigation() -> Any:
     # The default page has no address of its own, so a hidden one leads to /data.
     sections = {"Segment": [st.Page(_home, title="Data", default=True, visibility="hidden")]}
     for name, (section, title, icon, _) in PAGES.items():
-        if (FOLDER / f"{name}.py").exists():
-            sections.setdefault(section, []).append(st.Page(FOLDER / f"{name}.py", title=title, icon=icon))
+        sections.setdefault(section, []).append(st.Page(FOLDER / f"{name}.py", title=title, icon=icon))
     return st.navigation(sections, expanded=True)
 
 
@@ -54,8 +53,7 @@ def open_page(name: str) -> None:
 
 def link(name: str, label: str) -> None:
     """Draw a link to another page."""
-    if (FOLDER / f"{name}.py").exists():
-        st.page_link(FOLDER / f"{name}.py", label=label, icon=PAGES[name][2])
+    st.page_link(FOLDER / f"{name}.py", label=label, icon=PAGES[name][2])
 
 
 def _home() -> None:

@@ -38,9 +38,10 @@ def current_settings() -> Settings:
     return st.session_state.get("settings", Settings())
 
 
-def choose(candidate: Candidate) -> None:
-    """Use `candidate` in place of the recommendation, until the search changes."""
-    st.session_state["candidate"] = (visit().jobs["search"].key, candidate)
+def choose(choice: Candidate | int) -> None:
+    """Use a candidate, or the best with so many segments, in place of the recommendation until the search changes."""
+    job = visit().jobs["search"]
+    st.session_state["candidate"] = (job.key, job.result.best_with(choice) if isinstance(choice, int) else choice)
 
 
 def rename(segment: int, name: str) -> None:

@@ -16,7 +16,7 @@ from gmm_core.data.workbook import sheet_names
 from gmm_core.errors import InputError
 from pages.ui.jobs import background
 from pages.ui.navigation import link
-from pages.ui.visit import Job, visit
+from pages.ui.visit import Job, give_back_memory, visit
 
 
 @dataclass(frozen=True)
@@ -83,10 +83,13 @@ def _adopt(source: Source, table: Table) -> None:
     choices = _still_valid(current_choices(), table) if same_file else Choices(outcome=source.outcome)
     if old_table is None or old_table.digest != table.digest:
         visit().forget()
+        give_back_memory()
         st.session_state.pop("anomalies", None)
         if not (same_file and old_table is not None and old_table.names == table.names):
             for name in ("settings", "candidate", "models"):
                 st.session_state.pop(name, None)
+    for name in ("source", "table"):
+        st.session_state.pop(name, None)  # Streamlit keeps an overwritten value until the next click.
     st.session_state.update(source=source, table=table, choices=choices)
 
 

@@ -5,9 +5,10 @@ import time
 import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from threading import Event, Thread
+from threading import Event, Thread, Timer
 from typing import Any, TypeVar
 
+import pyarrow as pa
 import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
@@ -15,6 +16,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from gmm_core.progress import Cancelled
 
 T = TypeVar("T")
+
+# Arrow's own allocator keeps much of what threads that have ended once used.
+pa.set_memory_pool(pa.system_memory_pool())
 
 
 @dataclass
@@ -92,6 +96,26 @@ def _release_when_gone(runtime: Runtime, session: str, reference: "weakref.ref[V
             last_seen = time.monotonic()
     if gone := reference():
         gone.forget()
-    loop = runtime.stopped.get_loop()  # type: ignore[attr-defined]
-    loop.call_soon_threadsafe(runtime.close_session, session)
-    loop.call_soon_threadsafe(gc.collect)
+        del gone
+    runtime.stopped.get_loop().call_soon_threadsafe(_close, runtime, session)  # type: ignore[attr-defined]
+    give_back_memory()
+
+
+def _close(runtime: Runtime, session: str) -> None:
+    # The server's loop keeps hold of the last session that it served, closed or not.
+    if info := runtime._session_mgr.get_session_info(session):
+        runtime.close_session(session)
+        info.session.session_state.clear()
+        info.session._fragment_storage.clear()
+
+
+def give_back_memory() -> None:
+    """Return what has been let go to the system, once cancelled work has had a moment to stop."""
+
+    def sweep() -> None:
+        gc.collect()
+        pa.system_memory_pool().release_unused()
+
+    timer = Timer(2, sweep)
+    timer.daemon = True
+    timer.start()

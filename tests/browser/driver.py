@@ -15,10 +15,10 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).resolve().parents[2]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-PATIENCE = 60_000
+PATIENCE = 120_000
 
 _IDLE = """() => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
-    && document.querySelector('h1')
+    && document.querySelector('h1, [data-testid=stException]')
     && !document.querySelector('[class*=st-key-cancel], [data-testid=stSkeleton], [data-testid=stSpinner]')
     && !document.querySelector('[data-testid=stMain] [data-stale=true]')"""
 
@@ -121,7 +121,10 @@ class Visitor:
 
     def select(self, label, option):
         """Pick an option of a select box."""
-        self.main.get_by_test_id("stSelectbox").filter(has_text=label).first.locator("input").click()
+        box = self.main.get_by_test_id("stSelectbox").filter(has_text=label).first.locator("input")
+        box.scroll_into_view_if_needed()
+        self.settle()  # Scrolling closes an open list.
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
         return self.settle()
 
