@@ -14,7 +14,9 @@ from gmm_core.engine.mixture import Mixture
 def packed(rows: Rows, weights: np.ndarray | None = None) -> Data:
     """Prepared rows for the engine, with these weights or their own. A row with no feature weighs nothing."""
     weights = rows.weights if weights is None else weights
-    return Data(rows.values, rows.codes, rows.levels, rows.usable * (1.0 if weights is None else weights))
+    if not rows.usable.all():
+        weights = rows.usable * (1.0 if weights is None else weights)
+    return Data(rows.values, rows.codes, rows.levels, weights)
 
 
 class Assignment(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gmm_core.engine.kernels.layout import BLOCK
+from gmm_core.engine.kernels.layout import BLOCK, PATTERN, WEIGHT
 from gmm_core.engine.threads import each
 
 CHUNK_WORK = 4e6  # about this many multiplications for each component make a chunk
@@ -42,32 +42,43 @@ class Data:
         self.values = values
         self.codes = np.empty((self.n, 0), np.int32) if codes is None else codes
         self.levels = tuple(levels)
-        self.weights = np.ones(self.n) if weights is None else np.asarray(weights, float)
         self.order: np.ndarray | None = None  # of the packed rows, if gaps have changed it
-        self.blocks = aligned(-(-self.n // BLOCK), self.d + len(self.levels) + 2, BLOCK)
+        self.blocks = aligned(-(-self.n // BLOCK), self.d + len(self.levels), BLOCK)
         patterns = None
         if self.d and math.isnan(values.sum()):
             missing = np.packbits(np.isnan(values), axis=1)
             self.order = np.lexsort(missing.T)
             missing = missing[self.order]
             patterns = np.cumsum(np.r_[missing[0].any(), (missing[1:] != missing[:-1]).any(1)])
-        each(lambda part: self._pack(part, patterns), self.chunks())
+        self._tag(weights, patterns)
+        each(self._pack, self.chunks())
 
-    def _pack(self, part: slice, patterns: np.ndarray | None) -> None:
-        blocks, start, stop = self.blocks[part], part.start * BLOCK, part.stop * BLOCK
+    def _tag(self, weights: np.ndarray | None, patterns: np.ndarray | None) -> None:
+        self.weights = np.broadcast_to(1.0, self.n) if weights is None else np.asarray(weights, float)
+        blocks = len(self.blocks) if weights is not None or patterns is not None else min(len(self.blocks), 2)
+        lines, padding = np.zeros((2, blocks * BLOCK)), -self.n % BLOCK
+        count = blocks * BLOCK - padding
+        lines[WEIGHT, :count] = self.weights[:count] if self.order is None else self.weights[self.order]
+        if patterns is not None:
+            lines[PATTERN, :count], lines[PATTERN, count:] = patterns, patterns[-1]
+        self.tags = np.ascontiguousarray(lines.reshape(2, blocks, BLOCK).transpose(1, 0, 2))
+
+    def _pack(self, part: slice) -> None:
+        lines, start, stop = self.blocks[part].transpose(0, 2, 1), part.start * BLOCK, part.stop * BLOCK
         rows: slice | np.ndarray = slice(start, stop)
         if stop > self.n:  # the last row pads the last block
             rows = np.minimum(np.arange(start, stop), self.n - 1)
-        blocks[:, -1] = 0.0 if patterns is None else patterns[rows].reshape(-1, BLOCK)
         if self.order is not None:
             rows = self.order[rows]
-        lines = blocks.transpose(0, 2, 1)
-        lines[..., : self.d] = self.values[rows].reshape(len(blocks), BLOCK, self.d)
-        lines[..., -2] = self.weights[rows].reshape(-1, BLOCK)
-        lines[-1, BLOCK - max(stop - self.n, 0) :, -2] = 0.0
+        lines[..., : self.d] = self.values[rows].reshape(len(lines), BLOCK, self.d)
         if self.levels:
-            codes = self.codes[rows].reshape(len(blocks), BLOCK, -1)
-            lines[..., self.d : -2] = np.where(codes < 0, -1, codes + np.cumsum((0, *self.levels[:-1])))
+            codes = self.codes[rows].reshape(len(lines), BLOCK, -1)
+            lines[..., self.d :] = np.where(codes < 0, -1, codes + np.cumsum((0, *self.levels[:-1])))
+
+    def chunk(self, part: slice) -> tuple[np.ndarray, np.ndarray]:
+        """A run of blocks, and their tags."""
+        fewer = len(self.blocks) - len(self.tags)
+        return self.blocks[part], self.tags[max(part.start - fewer, 0) : max(part.stop - fewer, 1)]
 
     @property
     def cost(self) -> int:
@@ -96,11 +107,7 @@ class Data:
     def reweighted(self, weights: np.ndarray) -> "Data":
         """The same rows with other weights."""
         other = copy.copy(self)
-        other.weights, other.blocks = np.asarray(weights, float), aligned(*self.blocks.shape)
-        line = np.zeros(len(self.blocks) * BLOCK)
-        line[: self.n] = weights if self.order is None else weights[self.order]
-        other.blocks[:] = self.blocks
-        other.blocks[:, -2] = line.reshape(-1, BLOCK)
+        other._tag(weights, None if self.order is None else self.tags[:, PATTERN].ravel()[: self.n])
         return other
 
     def take(self, rows: np.ndarray, weights: np.ndarray | None = None) -> "Data":

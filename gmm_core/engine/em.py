@@ -142,13 +142,13 @@ def _run(
     state = (run, tables, _axes(start), limits, borders, np.empty(0) if prior is None else prior, trace)
 
     if isinstance(source, Data) and len(source.chunks()) == 1:
-        loop.iterate(source.blocks, *state)
+        loop.iterate(source.blocks, source.tags, *state)
     while run["outcome"] == loop.RUNNING:
         progress(1 - 0.9 ** (run["steps"] + 1), f"Fitting all rows, step {run['steps'] + 2}")
         tables[loop.STATS] = source.total(
             partial(statistics, tables[loop.TERMS].copy(), width, start.family == "student")
         )
-        loop.iterate(NO_BLOCKS, *state)
+        loop.iterate(NO_BLOCKS, NO_BLOCKS, *state)
     outcome = run["outcome"]
     return Fit(
         start.with_table(tables[loop.KEPT].copy()),

@@ -32,7 +32,7 @@ def indicators(data: Data) -> np.ndarray:
 def seeded(points: Data, k: int, rng: np.random.Generator, middle: np.ndarray | float = 0.0) -> np.ndarray:
     """k-means++ centres (K, d), with `middle` in the gaps."""
     centres = np.zeros((k, points.d)) + middle
-    kernels.seed(points.blocks, rng.random((k, 2 + int(math.log(k)))), centres)
+    kernels.seed(points.blocks, points.tags, rng.random((k, 2 + int(math.log(k)))), centres)
     return centres
 
 
@@ -43,7 +43,7 @@ def lloyd(points: Data, centres: np.ndarray, max_iter: int, tol: float = 0.0) ->
         np.empty(len(centres)),
         np.empty((len(points.blocks), 2, BLOCK)),
     )
-    inertia, steps = kernels.lloyd(points.blocks, centres, max_iter, tol, sizes, out)
+    inertia, steps = kernels.lloyd(points.blocks, points.tags, centres, max_iter, tol, sizes, out)
     return Clustering(centres, sizes, inertia, steps, points.unpacked(out[:, :1])[:, 0].astype(np.intp))
 
 

@@ -24,7 +24,7 @@ def statistics(terms: np.ndarray, width: int, student: bool, data: Data) -> np.n
 
     def of_chunk(part: slice) -> np.ndarray:
         stats = np.zeros(terms.shape)
-        collect(data.blocks[part], terms, data.d, width, student, stats, NO_BLOCKS)
+        collect(*data.chunk(part), terms, data.d, width, student, stats, NO_BLOCKS)
         return stats
 
     chunks, stats = data.chunks(), np.zeros(terms.shape)
@@ -168,7 +168,7 @@ class Mixture:
             )
         terms, out = self.terms(), aligned(len(data.blocks), lines, BLOCK)
         shape = (self.d, self.width, self.family == "student")
-        each(lambda part: collect(data.blocks[part], terms, *shape, np.zeros((1, MEAN)), out[part]), data.chunks())
+        each(lambda part: collect(*data.chunk(part), terms, *shape, np.zeros((1, MEAN)), out[part]), data.chunks())
         return data.unpacked(out)
 
     def log_density(self, data: Data) -> np.ndarray:

@@ -6,39 +6,49 @@ import numpy as np
 
 from gmm_core.engine.chunks import Data
 
-SUMMARY_ROWS = 4096
+SUMMARY_ROWS, MOST_SORTED = 4096, 2**20
 WILD = 8.0  # spreads from the middle, past which a value counts as only that far
 
 
 def canonical_order(data: Data) -> np.ndarray:
-    """The rows with any weight, sorted by a key that ignores units and the order of columns."""
-    total = data.weights.sum()
-    key = np.zeros(data.n)
-    step = max(2**18 // max(data.n, 1), 1)  # columns at a time, to bound the memory
+    """The rows with any weight, sorted by a key that ignores units and the order of columns.
+
+    Of a very long table, one row from each of `MOST_SORTED` stretches.
+    """
+    rows: slice | np.ndarray = slice(None)
+    if data.n > MOST_SORTED:
+        places = np.arange(MOST_SORTED) + np.random.default_rng(0).random(MOST_SORTED)
+        rows = np.minimum(places * (data.n / MOST_SORTED), data.n - 1).astype(np.intp)
+    weights = np.ascontiguousarray(data.weights[rows])
+    total, key = weights.sum(), np.zeros(len(weights))
+    step = max(2**18 // len(weights), 1)  # columns at a time, to bound the memory
     for start in range(0, data.d, step):
-        z, weight = np.array(data.values[:, start : start + step].T, order="C"), total
+        z, weight = np.array(data.values[rows, start : start + step].T, order="C"), total
         gaps = np.isnan(z)
         if gaps.any():
-            z[gaps], weight = 0.0, np.einsum("ji,i", ~gaps, data.weights)[:, None] + 1e-300
-        z -= np.einsum("ji,i", z, data.weights)[:, None] / weight
+            z[gaps], weight = 0.0, np.einsum("ji,i", ~gaps, weights)[:, None] + 1e-300
+        z -= np.einsum("ji,i", z, weights)[:, None] / weight
         z[gaps] = 0.0
-        z /= np.sqrt(np.einsum("ji,ji,i->j", z, z, data.weights)[:, None] / weight) + 1e-300
+        z /= np.sqrt(np.einsum("ji,ji,i->j", z, z, weights)[:, None] / weight) + 1e-300
         key += np.einsum("ji,ji->i", z, 1.0 + 0.31 * z)
-    for codes in data.codes.T + 1:
-        key += np.log(np.bincount(codes, data.weights) / total + 1e-9)[codes]
+    for codes in np.ascontiguousarray(data.codes[rows].T, np.intp) + 1:
+        key += np.log(np.bincount(codes, weights) / total + 1e-9)[codes]
     order = np.argsort(key)
-    return order if data.weights.all() else order[data.weights[order] > 0]
+    order = order if weights.all() else order[weights[order] > 0]
+    return order if isinstance(rows, slice) else rows[order]
 
 
 def thin(data: Data, order: np.ndarray, size: int, interest: np.ndarray | None = None) -> Data:
-    """At most `size` rows, evenly along `order`. A row of more interest (n,) is likelier, and so weighs less."""
+    """At most `size` rows, evenly along `order`, that weigh as much as all rows.
+
+    `interest` goes with `order`. A row of more interest is likelier to be taken, and so weighs less.
+    """
     if len(order) <= size:
         return data.take(order)
-    mass = np.cumsum((data.weights if interest is None else data.weights * interest)[order])
-    step = mass[-1] / size
-    picks, repeats = np.unique(np.searchsorted(mass, (0.5 + np.arange(size)) * step), return_counts=True)
-    rows = order[np.minimum(picks, len(order) - 1)]
-    return data.take(rows, repeats * step / (1.0 if interest is None else interest[rows]))
+    mass = np.cumsum(data.weights[order] if interest is None else data.weights[order] * interest)
+    picks, repeats = np.unique(np.searchsorted(mass, (0.5 + np.arange(size)) * mass[-1] / size), return_counts=True)
+    weights = repeats / (1.0 if interest is None else interest[picks])
+    return data.take(order[picks], weights * (data.weights.sum() / weights.sum()))
 
 
 @dataclass(frozen=True, eq=False)

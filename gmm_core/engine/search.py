@@ -46,7 +46,7 @@ class Searcher:
         self.data, self.family, self.concentration = data, family, concentration
         self.seed = np.random.SeedSequence(seed).entropy
         order = canonical_order(data)
-        self.rows = len(order)
+        self.rows = int(np.count_nonzero(data.weights))
         self.sample = thin(data, order, RACE_ROWS)
         self.summary = summarise(self.sample)
         self.guard = guard_for(self.summary, self.rows, steps)
@@ -54,12 +54,13 @@ class Searcher:
             self.guard = replace(self.guard, floor=guard.floor, ridge=guard.ridge, restart=guard.restart)
         self.starts = Starts(self.sample, family, self.summary)
         self.larger: list[Data] = []  # what a fit goes on with after the sample
-        if self.rows > RACE_ROWS:
+        if len(order) > RACE_ROWS:
             interest = self._interest(order)
             self.sample = thin(data, order, RACE_ROWS, interest)
             self.starts = Starts(self.sample, family)
             if self.rows > 2 * MIDDLE_ROWS:
                 self.larger.append(thin(data, order, MIDDLE_ROWS, np.sqrt(interest)))
+        if self.rows > min(RACE_ROWS, len(order)):
             self.larger.append(data)
 
     def rng(self, *purpose: int) -> np.random.Generator:
@@ -71,11 +72,11 @@ class Searcher:
         start = self.starts.clustered(4, "VVV" if self.data.d <= 30 else "VVI", np.random.default_rng(0))
         guard = Guard(ridge=1e-3 * self.summary.scale**2)
         rough = run_em(self.sample, replace(start, family="gaussian"), guard, max_iter=HEAT, tol=0).mixture
-        density = rough.with_table(rough.table[rough.weights > 0.03]).log_density(self.data)
+        density = rough.with_table(rough.table[rough.weights > 0.03]).log_density(self.data)[order]
         tails = np.array([0.001, 0.003, 0.01, 0.03])
-        borders = np.quantile(density[order[:: 1 + self.rows // 50_000]], tails)
-        interest, unlikely = np.ones(self.data.n), np.flatnonzero(density < borders[-1])
-        interest[unlikely] = np.minimum(0.07 / tails, self.rows / RACE_ROWS)[
+        borders = np.quantile(density[:: 1 + len(order) // 50_000], tails)
+        interest, unlikely = np.ones(len(order)), np.flatnonzero(density < borders[-1])
+        interest[unlikely] = np.minimum(0.07 / tails, len(order) / RACE_ROWS)[
             np.searchsorted(borders, density[unlikely])
         ]
         return interest

@@ -60,3 +60,9 @@ def zeros(a: int, b: int, c: int) -> np.ndarray:
     flat = np.zeros(a * b * c + 8)
     skip = np.int64(flat.ctypes.data) % 64 // 8
     return flat[8 - skip : 8 - skip + a * b * c].reshape(a, b, c)
+
+
+@inner
+def tag_block(rows: np.ndarray, tags: np.ndarray, block: int) -> int:
+    """Where a block of rows has its tags."""
+    return max(block + tags.shape[0] - rows.shape[0], 0)

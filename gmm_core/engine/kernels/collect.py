@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from gmm_core.engine.jit import inner, kernel
-from gmm_core.engine.kernels.algebra import digamma, zeros
+from gmm_core.engine.kernels.algebra import digamma, tag_block, zeros
 from gmm_core.engine.kernels.gaps import find_precisions, treat_gaps
 from gmm_core.engine.kernels.lanes import LANES, every, exp, if_equal, if_less, load, log, store, total
-from gmm_core.engine.kernels.layout import BLOCK, DOF, DOUBT, LIKELIHOOD, MEAN, NOTHING, PULL, SHARE
+from gmm_core.engine.kernels.layout import BLOCK, DOF, DOUBT, LIKELIHOOD, MEAN, NOTHING, PATTERN, PULL, SHARE, WEIGHT
 
 HALF_LOG_TAU = 0.5 * math.log(2 * math.pi)
 FAR = 1e290  # a squared distance past this would overflow later
@@ -17,7 +17,14 @@ NEGLIGIBLE = -300.0  # a smaller log responsibility counts as zero, which keeps 
 
 @kernel
 def collect(
-    rows: np.ndarray, terms: np.ndarray, d: int, width: int, student: bool, stats: np.ndarray, out: np.ndarray
+    rows: np.ndarray,
+    tags: np.ndarray,
+    terms: np.ndarray,
+    d: int,
+    width: int,
+    student: bool,
+    stats: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Add the rows' statistics to stats (K, P), or, if `out` has any blocks, score the rows instead.
 
@@ -25,8 +32,7 @@ def collect(
     d measures with conditional means in the gaps.
     """
     components, levels = terms.shape[0], terms.shape[1] - MEAN - d - d * width
-    weight_line = rows.shape[1] - 2
-    gappy = rows[rows.shape[0] - 1, weight_line + 1, BLOCK - 1] != 0.0  # complete rows come first
+    gappy = tags[-1, PATTERN, -1] != 0.0  # complete rows come first
     centred = zeros(components if gappy else 1, d, BLOCK)
     by_row = zeros(3, components, BLOCK)
     logs, pulls, distances = by_row[0], by_row[1], by_row[2]
@@ -40,7 +46,8 @@ def collect(
         _student_constants(terms, 0 if gappy else d, constants)
 
     for block in range(rows.shape[0]):
-        gaps = rows[block, weight_line + 1, BLOCK - 1] != 0.0
+        tag = tag_block(rows, tags, block)
+        gaps = tags[tag, PATTERN, -1] != 0.0
         for i in range(0, BLOCK, LANES):
             seen = every(d)
             for j in range(d if gaps else 0):
@@ -56,7 +63,7 @@ def collect(
                         start += if_equal(x, x, 0.0, precision[k, j, 0])
                 store(logs, (k, i), start)
         if gaps and width > 1:
-            treat_gaps(rows, block, precision, centred, logs, stats, True, columns, small, work)
+            treat_gaps(rows, block, tags[tag], precision, centred, logs, stats, True, columns, small, work)
         if levels:
             _add_levels(rows, block, d, terms, flags, logs)
 
@@ -80,14 +87,14 @@ def collect(
             for i in range(BLOCK if student else 0):
                 logs[k, i] += constants[0, k, int(work[d + 1, i])]
 
-        _normalise(rows, block, logs, stats, out)
+        _normalise(tags, tag, block, logs, stats, out)
         if out.shape[0]:
             if out.shape[1] > 1 + components:
                 _fill(rows, block, terms, centred, logs, out)
             continue
 
         if gaps and width > 1:
-            treat_gaps(rows, block, precision, centred, logs, stats, False, columns, small, work)
+            treat_gaps(rows, block, tags[tag], precision, centred, logs, stats, False, columns, small, work)
         for k in range(components):
             share = _sum(logs, k)
             stats[k, SHARE] += share
@@ -124,7 +131,7 @@ def _add_levels(rows: np.ndarray, block: int, d: int, terms: np.ndarray, flags: 
     for level in range(levels):
         for i in range(0, BLOCK, LANES):
             store(flags, (level, i), 0.0)
-    for j in range(d, rows.shape[1] - 2):
+    for j in range(d, rows.shape[1]):
         for i in range(BLOCK):
             if rows[block, j, i] >= 0.0:
                 flags[np.uint64(np.int64(rows[block, j, i])), i] = 1.0
@@ -137,7 +144,7 @@ def _add_levels(rows: np.ndarray, block: int, d: int, terms: np.ndarray, flags: 
 
 
 @inner
-def _normalise(rows: np.ndarray, block: int, logs: np.ndarray, stats: np.ndarray, out: np.ndarray) -> None:
+def _normalise(tags: np.ndarray, tag: int, block: int, logs: np.ndarray, stats: np.ndarray, out: np.ndarray) -> None:
     """Turn joint log densities into responsibilities, times the rows' weights unless they go to `out`."""
     components = logs.shape[0]
     likelihood, doubt = every(0.0), every(0.0)
@@ -152,7 +159,7 @@ def _normalise(rows: np.ndarray, block: int, logs: np.ndarray, stats: np.ndarray
             store(logs, (k, i), value)
             density += value
         rest = log(density)
-        weight = every(1.0) if out.shape[0] else load(rows, (block, rows.shape[1] - 2, i))
+        weight = every(1.0) if out.shape[0] else load(tags, (tag, WEIGHT, i))
         likelihood += weight * (top + rest)
         doubt += weight * rest
         weight /= density

@@ -13,7 +13,7 @@ import numpy as np
 from gmm_core.engine.jit import inner
 from gmm_core.engine.kernels.algebra import invert_factor
 from gmm_core.engine.kernels.lanes import LANES, every, if_equal, load, store
-from gmm_core.engine.kernels.layout import BLOCK, MEAN, NOTHING, SHARE
+from gmm_core.engine.kernels.layout import BLOCK, MEAN, NOTHING, PATTERN, SHARE
 
 
 @inner
@@ -36,6 +36,7 @@ def find_precisions(terms: np.ndarray, precision: np.ndarray) -> None:
 def treat_gaps(
     rows: np.ndarray,
     block: int,
+    tags: np.ndarray,
     precision: np.ndarray,
     centred: np.ndarray,
     logs: np.ndarray,
@@ -50,12 +51,11 @@ def treat_gaps(
     Afterwards, when logs holds weighted responsibilities, add the conditional covariances to the statistics.
     """
     components, d, _ = precision.shape
-    line = rows.shape[1] - 1
     factor, floor, raised = small[0], small[2, 0], small[2, 1]
     stop = 0
     while stop < BLOCK:
-        start, pattern = stop, rows[block, line, stop]
-        while stop < BLOCK and rows[block, line, stop] == pattern:
+        start, pattern = stop, tags[PATTERN, stop]
+        while stop < BLOCK and tags[PATTERN, stop] == pattern:
             stop += 1
         if pattern == 0.0:
             continue
@@ -86,7 +86,7 @@ def treat_gaps(
                         stats[k, MEAN + d + columns[a] * d + columns[b]] += weight * small[1, a, b]
                 continue
             for i in range(start - start % LANES, stop, LANES):
-                patterns = load(rows, (block, line, i))
+                patterns = load(tags, (PATTERN, i))
                 for a in range(m):
                     pull = every(0.0)
                     for j in range(d):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gmm_core.engine.jit import inner, kernel
-from gmm_core.engine.kernels.algebra import zeros
+from gmm_core.engine.kernels.algebra import tag_block, zeros
 from gmm_core.engine.kernels.lanes import LANES, every, if_equal, if_less, load, store, total
-from gmm_core.engine.kernels.layout import BLOCK
+from gmm_core.engine.kernels.layout import BLOCK, WEIGHT
 
 
 @inner
@@ -18,19 +18,18 @@ def _distance(rows: np.ndarray, block: int, i: int, centres: np.ndarray, k: int)
 
 
 @kernel
-def seed(rows: np.ndarray, draws: np.ndarray, centres: np.ndarray) -> None:
+def seed(rows: np.ndarray, tags: np.ndarray, draws: np.ndarray, centres: np.ndarray) -> None:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007): the best of several rows drawn by squared distance.
 
     draws (K, tries) are uniform numbers. centres (K, d) come in holding the value for a missing cell.
     """
     blocks, d, tries = rows.shape[0], centres.shape[1], draws.shape[1]
-    line = rows.shape[1] - 2
     masses, sums, tried = zeros(tries + 1, blocks, BLOCK), zeros(1, tries + 1, blocks)[0], zeros(1, tries + 1, d)[0]
     best = tries  # the slot that holds each row's weight times its squared distance to the centres so far
     for block in range(blocks):
         for i in range(BLOCK):
-            masses[best, block, i] = rows[block, line, i]
-            sums[best, block] += rows[block, line, i]
+            masses[best, block, i] = tags[tag_block(rows, tags, block), WEIGHT, i]
+            sums[best, block] += masses[best, block, i]
     for k in range(centres.shape[0]):
         current, least, whole = best, np.inf, 0.0
         for block in range(blocks):
@@ -49,7 +48,9 @@ def seed(rows: np.ndarray, draws: np.ndarray, centres: np.ndarray) -> None:
             for block in range(blocks):
                 part = every(0.0)
                 for i in range(0, BLOCK, LANES):
-                    mass = _distance(rows, block, i, tried, slot) * load(rows, (block, line, i))
+                    mass = _distance(rows, block, i, tried, slot) * load(
+                        tags, (tag_block(rows, tags, block), WEIGHT, i)
+                    )
                     before = load(masses, (current, block, i)) if k else mass
                     mass = if_less(mass, before, mass, before)
                     store(masses, (slot, block, i), mass)
@@ -64,14 +65,20 @@ def seed(rows: np.ndarray, draws: np.ndarray, centres: np.ndarray) -> None:
 
 @kernel
 def lloyd(
-    rows: np.ndarray, centres: np.ndarray, max_iter: int, tol: float, sizes: np.ndarray, out: np.ndarray
+    rows: np.ndarray,
+    tags: np.ndarray,
+    centres: np.ndarray,
+    max_iter: int,
+    tol: float,
+    sizes: np.ndarray,
+    out: np.ndarray,
 ) -> tuple[float, int]:
     """Move centres (K, d) until their squared shifts add up to `tol` or less. Returns the inertia and the steps.
 
     sizes (K,) takes each cluster's weight, and out (blocks, 2, BLOCK) each row's cluster and squared distance.
     """
     components, d = centres.shape
-    line, steps, settled = rows.shape[1] - 2, 0, max_iter == 0
+    steps, settled = 0, max_iter == 0
     while True:
         sums, inertia = zeros(2, components, d), 0.0
         for k in range(components):
@@ -85,9 +92,9 @@ def lloyd(
                     least = if_less(distance, least, distance, least)
                 store(out, (block, 0, i), label)
                 store(out, (block, 1, i), least)
-                inertia += total(least * load(rows, (block, line, i)))
+                inertia += total(least * load(tags, (tag_block(rows, tags, block), WEIGHT, i)))
             for i in range(BLOCK):
-                nearest, weight = np.uint64(np.int64(out[block, 0, i])), rows[block, line, i]
+                nearest, weight = np.uint64(np.int64(out[block, 0, i])), tags[tag_block(rows, tags, block), WEIGHT, i]
                 sizes[nearest] += weight
                 for j in range(0 if settled else d):
                     if not np.isnan(rows[block, j, i]):
@@ -100,7 +107,10 @@ def lloyd(
             far_block, far = 0, 0
             for block in range(0 if sizes[k] else rows.shape[0]):  # an empty cluster takes the farthest row
                 for i in range(BLOCK):
-                    if rows[block, line, i] > 0.0 and out[block, 1, i] > out[far_block, 1, far]:
+                    if (
+                        tags[tag_block(rows, tags, block), WEIGHT, i] > 0.0
+                        and out[block, 1, i] > out[far_block, 1, far]
+                    ):
                         far_block, far = block, i
             if not sizes[k]:
                 out[far_block, 1, far] = 0.0

@@ -31,6 +31,7 @@ RUN = np.dtype([(name, np.int64) for name in _WHOLE.split()] + [(name, np.float6
 @kernel
 def iterate(
     rows: np.ndarray,
+    tags: np.ndarray,
     run: np.record,
     tables: np.ndarray,
     axes: np.ndarray,
@@ -54,7 +55,7 @@ def iterate(
             for k in range(components):
                 for j in range(stats.shape[1]):
                     stats[k, j] = 0.0
-            collect(rows, terms, d, width, student, stats, nothing)
+            collect(rows, tags, terms, d, width, student, stats, nothing)
 
         objective, source = stats[0, LIKELIHOOD] - run.penalty, PATH + 2
         fell = run.phase >= LEAPT and not objective >= run.objective
