@@ -43,25 +43,27 @@ def bytes_read() -> int:
     return tcp.bytes_read
 
 
-def measure(client: Client, folder: Path) -> tuple[float, float]:
-    """The bytes and the seconds of one step."""
+def measure(client: Client, folder: Path) -> tuple[float, float, float]:
+    """The bytes and the seconds of one step, and the seconds to read and prepare every row."""
     with open_source(folder, ReadOptions(), client.scheduler.address, silent) as source:
         search = search_segments(source.table, Choices(), Settings((K,), ("VVV",)))
         model = search.model(search.recommended)
         recipe = model.recipe
+        start = time.perf_counter()
         rows = source.held(lambda table: packed(recipe.apply(table)), silent)
+        reading = time.perf_counter() - start
         model.mixture.statistics(rows)
         before, start = bytes_read() + sum(client.run(bytes_read).values()), time.perf_counter()
         for _ in range(STEPS):
             model.mixture.statistics(rows)
         seconds = time.perf_counter() - start
-        return (bytes_read() + sum(client.run(bytes_read).values()) - before) / STEPS, seconds / STEPS
+        return (bytes_read() + sum(client.run(bytes_read).values()) - before) / STEPS, seconds / STEPS, reading
 
 
 def main() -> None:
     count_bytes()  # the scheduler runs in this process
     print(f"{PARTS} parts, {COLUMNS} columns, {K} full-covariance components")
-    print(f"{'Rows':>10}{'Bytes a step':>15}{'For each part':>15}{'Seconds a step':>16}")
+    print(f"{'Rows':>10}{'Bytes a step':>15}{'For each part':>15}{'Seconds a step':>16}{'To read':>10}")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         client.run(count_bytes)
@@ -71,8 +73,8 @@ def main() -> None:
                     rng = np.random.default_rng(i)
                     values = rng.normal(size=(rows, COLUMNS)) + 5 * np.eye(COLUMNS)[rng.integers(K, size=rows)]
                     pd.DataFrame(values).add_prefix("x").to_parquet(Path(folder) / f"{i}.parquet")
-                sent, seconds = measure(client, Path(folder))
-            print(f"{rows * PARTS:10,}{sent:15,.0f}{sent / PARTS:15,.0f}{seconds:16.3f}", flush=True)
+                sent, seconds, reading = measure(client, Path(folder))
+            print(f"{rows * PARTS:10,}{sent:15,.0f}{sent / PARTS:15,.0f}{seconds:16.3f}{reading:10.2f}", flush=True)
 
 
 if __name__ == "__main__":

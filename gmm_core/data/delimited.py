@@ -18,6 +18,8 @@ from gmm_core.data.text import LINE_END, as_utf8, detect_encoding, detect_separa
 from gmm_core.data.wording import counted, listed
 from gmm_core.errors import InputError
 
+_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
+
 
 class NoRows(InputError):
     """A header and nothing else, which is no fault in one part among many."""
@@ -50,7 +52,11 @@ def read_delimited(content: bytes, options: ReadOptions) -> Grid:
     encoding = options.encoding or detect_encoding(content)
     text = as_utf8(content, encoding)
     layout = find_layout(text, encoding, options)
-    return layout.grid(*split_cells(text, layout.start, layout, layout.first_line))
+    cells, notes = split_cells(text, layout.start, layout, layout.first_line)
+    # In a table of one column an empty line may be a missing cell, so the receipt counts them.
+    if len(cells) == 1 and (empty := len(_EMPTY_LINE.findall(text[layout.start :].rstrip()))):
+        notes.append(f"Set aside {counted(empty, 'empty line')}.")
+    return layout.grid(cells, notes)
 
 
 def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
@@ -104,7 +110,6 @@ def split_cells(text: bytes, start: int, layout: Layout, first_line: int) -> tup
 
 def _parse(text: pa.Buffer, separator: str, width: int, has_quotes: bool) -> list[Cells]:
     names = [str(j) for j in range(width)]
-    # An empty line is a missing cell in a table of one column, but files also end in them, so it is skipped.
     table = pyarrow.csv.read_csv(
         pa.BufferReader(text),
         pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import accumulate
 from statistics import median
 
 from gmm_core.data.cells import NUMBER_MARKERS
@@ -234,7 +233,10 @@ def _joined(names: list[str], other: list[str], is_above: bool) -> list[str]:
     """Names from a header of two rows. The other row fills gaps, and tells repeated names apart if it can."""
     other = (other + [""] * len(names))[: len(names)]
     names = [name or cell for name, cell in zip(names, other, strict=True)]
-    counts, groups = Counter(names), accumulate(other, lambda title, cell: cell or title)
+    counts = Counter(names)
+    groups = [""] * len(other)
+    for j, cell in enumerate(other):
+        groups[j] = cell or groups[j - 1]  # a merged cell spans the empty ones after it
     pairs = zip(groups, names, strict=True) if is_above else zip(names, other, strict=True)
     joined = [
         " ".join(pair).strip() if name and counts[name] > 1 else name for name, pair in zip(names, pairs, strict=True)

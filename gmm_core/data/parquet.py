@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from gmm_core.data.cells import Grid, plain_type
+from gmm_core.data.cells import Grid, holds_numbers, plain_type
 from gmm_core.data.options import MAX_PARQUET_BYTES, MAX_PARQUET_CELLS, check_width
 from gmm_core.errors import InputError
 
@@ -29,11 +29,10 @@ def opened(source: bytes | Path) -> Iterator[pq.ParquetFile]:
 
 
 def grid_of(table: pa.Table) -> Grid:
-    """The columns of an Arrow table, without the unnamed index that pandas may have stored."""
-    kept = [j for j, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
-    return Grid(
-        [table.column_names[j].strip() for j in kept], [plain_type(table[j]) for j in kept], ["Read as Parquet."]
-    )
+    """The columns of an Arrow table, without the old row numbers that pandas may have stored."""
+    pairs = zip(table.column_names, map(plain_type, table.columns), strict=True)
+    kept = [(name, cells) for name, cells in pairs if not (name.startswith("__index_level_") and holds_numbers(cells))]
+    return Grid([name.strip() for name, _ in kept], [cells for _, cells in kept], ["Read as Parquet."])
 
 
 def read_parquet(content: bytes) -> Grid:

@@ -83,6 +83,11 @@ def test_a_single_row_can_be_read():
     assert read("name,size\nAda,1.5\n")["size"].numbers.tolist() == [1.5]
 
 
+def test_empty_lines_in_a_single_column_are_counted():
+    table = read('x\n1.5\n\n2.5\n""\n3.5\n\n\n')
+    assert (table.n_rows, table["x"].missing) == (4, 1) and "Set aside 1 empty line." in table.notes
+
+
 def test_the_layout_can_be_overridden():
     text = "x;y\n1,5;2\n" + body("{};{}")
     assert read(text, header_line=2).names == ("1,5", "2")
