@@ -1,4 +1,4 @@
-"""`gmm score` beside a pandas and scikit-learn script, each a whole process: python benchmarks/scoring.py [ROWS]
+"""`gmm score` beside a pandas and scikit-learn script, each a whole process: python -m benchmarks.scoring [ROWS]
 
 Both read the same CSV, apply the same mixture, and write every row with its segment and probabilities.
 """
@@ -7,17 +7,14 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.mixture import GaussianMixture
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(ROOT))
-
-from gmm_core import SavedModel, fit_segments, save_model  # noqa: E402
+from benchmarks.common import groups, heading, line, seconds, timed
+from gmm_core import SavedModel, fit_segments, save_model
 
 TARGET = 3
 SHAPES = {"3 columns, 3 segments": (3, 3), "10 columns, 5 segments": (10, 5)}
@@ -37,10 +34,9 @@ frame.to_csv(sys.argv[3], index=False)
 
 
 def rows(n: int, d: int, k: int) -> pd.DataFrame:
-    rng = np.random.default_rng(0)
-    values = rng.normal(size=(n, d)) + rng.normal(0, 3.5 / np.sqrt(d), (k, d))[rng.integers(k, size=n)]
-    frame = pd.DataFrame((100 + 10 * values).round(2)).add_prefix("x")
-    return frame.assign(customer=[f"C{i:07d}" for i in range(n)], region=rng.choice(["North", "South", "East"], n))
+    frame = pd.DataFrame((100 + 10 * groups(n, d, k)[0]).round(2)).add_prefix("x")
+    regions = np.random.default_rng(0).choice(["North", "South", "East"], n)
+    return frame.assign(customer=[f"C{i:07d}" for i in range(n)], region=regions)
 
 
 def for_sklearn(saved: SavedModel) -> GaussianMixture:
@@ -53,17 +49,13 @@ def for_sklearn(saved: SavedModel) -> GaussianMixture:
     return peer
 
 
-def seconds(*arguments: object) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        subprocess.run([sys.executable, *map(str, arguments)], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-        return time.perf_counter() - start
-
-    return min(once(), once())
+def process_time(*arguments: object) -> float:
+    command = [sys.executable, *map(str, arguments)]
+    return timed(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), 2)[0]
 
 
 def main(n: int) -> int:
-    print(f"{n:,} rows".ljust(26) + f"{'Peer':>9}{'gmm':>9}{'Times faster':>14}{'Same segment':>14}")
+    heading(f"Scoring {n:,} rows", "File", "pandas and scikit-learn", "gmm score", "Times faster", "Same segment")
     holds = True
     for name, shape in SHAPES.items():
         with tempfile.TemporaryDirectory() as folder:
@@ -75,13 +67,13 @@ def main(n: int) -> int:
             saved = fit_segments(frame[:20_000], shape[1])
             save_model(saved, model)
             peer.write_bytes(pickle.dumps(for_sklearn(saved)))
-            theirs = seconds("-c", PEER, peer, source, peer_out)
-            ours = seconds("-m", "gmm_core", "score", model, source, "--out", out)
+            theirs = process_time("-c", PEER, peer, source, peer_out)
+            ours = process_time("-m", "gmm_core", "score", model, source, "--out", out)
             first, second = (pd.read_csv(path, usecols=["segment"])["segment"] for path in (out, peer_out))
         same = (first == second).mean()
         holds &= theirs / ours >= TARGET and same > 0.9999
-        print(f"{name:26}{theirs:7.2f} s{ours:7.2f} s{theirs / ours:14.1f}{same:14.2%}", flush=True)
-    print(f"At least {TARGET} times faster: {'holds' if holds else 'MISSED'}")
+        line(name, seconds(theirs), seconds(ours), f"{theirs / ours:.1f}", f"{same:.2%}")
+    print(f"\nAt least {TARGET} times faster: {'holds' if holds else 'MISSED'}")
     return 0 if holds else 1
 
 

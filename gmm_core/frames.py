@@ -24,7 +24,7 @@ def fit_segments(
     seed: int = 0,
 ) -> SavedModel:
     """The recommended segmentation of a frame, or the best one with `k` segments, as `gmm segment` finds it."""
-    table = table_from_frame(frame)
+    table = table_from_frame(pd.DataFrame(frame))
     settings = Settings(seed=seed) if k is None else Settings(k=(k,), seed=seed)
     search = search_segments(table, Choices(_names(columns), _names(exclude), outcome, weight), settings)
     return with_baseline(named(search.model(search.best_with(k) if k else search.recommended), table), table)
@@ -42,7 +42,7 @@ def fit_anomalies(
     seed: int = 0,
 ) -> SavedModel:
     """A model that flags rows unlike those of a frame, as `gmm anomalies` finds it."""
-    table, rule = table_from_frame(frame), Rule("false_alarm_rate", false_alarm_rate)
+    table, rule = table_from_frame(pd.DataFrame(frame)), Rule("false_alarm_rate", false_alarm_rate)
     detection = detect(table, Choices(_names(columns), _names(exclude), outcome, weight), known_good, seed=seed)
     return with_baseline(detection.model(rule), table, detection.flags(rule))
 

@@ -81,11 +81,12 @@ class SavedModel:
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A copy of the frame with the model's columns added. Columns are matched by name."""
+        frame = pd.DataFrame(frame)
         return with_columns(frame, score_table(self, table_from_frame(frame)).columns)
 
     def drift(self, frame: pd.DataFrame) -> dict[str, Any]:
         """What `gmm score --json` says about the frame: its shares or flag rate, and the columns that moved."""
-        return score_summary(self, score_table(self, table_from_frame(frame)).counts)
+        return score_summary(self, score_table(self, table_from_frame(pd.DataFrame(frame))).counts)
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

@@ -174,7 +174,7 @@ def _tell_apart(
         for j in twins
     ]
     telling = [trait for trait in further if trait and worth(trait) > max([*gaps, 0]) * 1.5]
-    if len({trait.words for trait in telling}) >= len(twins) - 1 or max(gaps, default=0) < 0.03:
+    if len({trait.words for trait in telling}) == len(twins) or max(gaps, default=0) < 0.03:
         for j, trait in zip(twins, further, strict=True):
             chosen[j] += [trait] if trait and trait in telling else []
         return

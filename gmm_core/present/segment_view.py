@@ -100,7 +100,7 @@ class SegmentView:
         grade = ""
         if stability and len(self.model.names) > 1:
             low, high = map(percent, stability.share_intervals[j])
-            grade = f"{stability.segment_grades[j].capitalize()} in refits; share {low} to {high}."
+            grade = f"{stability.segment_grades[j].capitalize()} in refits. Likely share: {low} to {high}."
         return report.card(
             f"{j + 1}. {self.model.names[j]}",
             colour(self.model.colours[j]),

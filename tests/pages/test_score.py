@@ -1,5 +1,5 @@
 from gmm_core import fit_anomalies
-from gmm_core.data.examples import customers
+from gmm_core.data.examples import customers, sensors
 from gmm_core.storage import model_json
 
 
@@ -31,3 +31,10 @@ def test_bad_input_is_named_and_the_model_stays(dashboard):
     assert "damaged" in upload(dashboard, "Upload a saved model", model_json(saved)[:900], "cut.json").text
     upload(dashboard, "Upload the new file", later, "c.csv")
     assert f"Flagged {saved.score(later)['flagged'].sum()} of the 300 rows" in dashboard.open("data").open("score").text
+
+
+def test_the_threshold_being_tuned_can_score_a_file(dashboard):
+    dashboard.example("sensors").open("anomalies").open("score")
+    later = sensors(1, 400)
+    upload(dashboard, "Upload the new file", later.assign(**{later.select_dtypes("number").columns[0]: 1e5}), "a.csv")
+    assert "Flagged 400 of the 400 rows" in dashboard.text and "has moved" in dashboard.text
