@@ -54,18 +54,18 @@ st.session_state["anomalies"] = (detection, view.rule)
 
 with top:
     answer(headline(view.summary))
-    for warning in view.summary["warnings"]:
-        st.warning(safe(warning))
+for warning in view.summary["warnings"]:
+    st.warning(safe(warning))
 details.metrics(view.figures())
 scores, places = st.columns(2, gap="large")
 with scores:
     chart(*view.histogram())
+    downloads(view, key)
 with places:
     picture = st.container()
     axes = choose_axes(detection.recipe)
     with picture:
         chart(*view.map(axes))
-downloads(view, key)
 
 st.subheader("A closer look", anchor=False)
 views = {"The rows, and why": partial(details.rows, view, key)}

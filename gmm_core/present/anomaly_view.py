@@ -79,7 +79,7 @@ class AnomalyView:
         edges = np.union1d(np.r_[rising[0], edges[1:]], np.clip(self.threshold, rising[0], edges[-1]))
         bins = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "rows": -np.diff(at_least(rising, edges))})
         bins["status"] = self._status(edges[:-1])
-        caption = "A typical row scores about 0. Each row was scored by models that never saw it."
+        caption = "A typical row scores about 0. No row is scored by a model that saw it."
         return charts.histogram(bins, self.threshold), caption
 
     def map(self, columns: tuple[str, ...] = ()) -> Picture:

@@ -13,6 +13,7 @@ from gmm_core.data.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.present.anomaly_view import AnomalyView
 from pages.ui.state import widget_key
+from pages.ui.text import safe
 from pages.ui.visit import memo
 
 KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -37,7 +38,7 @@ def situation(table: Table, choices: Choices) -> tuple[bool, str | None]:
     labels = memo("outcome labels", outcome, lambda: labels_of(table[outcome])) if outcome else ()
     options = (
         "It may contain anomalies",
-        "The rows with the normal outcome are known to be good" if labels else "Its rows are known to be good",
+        "Rows marked normal are known to be good" if labels else "Its rows are known to be good",
     )
     said = st.radio(
         "What do you know about this file?",
@@ -47,7 +48,9 @@ def situation(table: Table, choices: Choices) -> tuple[bool, str | None]:
         **KEPT,
     )
     normal = (
-        st.selectbox("The normal outcome", labels, key=widget_key(f"normal {outcome}"), width=240, **KEPT)
+        st.selectbox(
+            f"The normal value of {safe(outcome)}", labels, key=widget_key(f"normal {outcome}"), width=320, **KEPT
+        )
         if labels
         else None
     )

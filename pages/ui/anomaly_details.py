@@ -20,7 +20,7 @@ from pages.ui.widgets import chart
 
 LISTED, IF_NONE = 200, 5
 HELP = {
-    "Expected false alarms": "How many flags the ordinary rows alone would earn at this threshold.",
+    "Expected false alarms": "How many flags the ordinary rows alone would earn. Mild anomalies make it too high.",
     "False-alarm rate": "The share of ordinary rows that score as high as the threshold.",
     "Precision": "The share of the flagged rows that are true anomalies.",
     "Recall": "The share of the true anomalies that are flagged.",

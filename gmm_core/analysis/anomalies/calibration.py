@@ -7,6 +7,7 @@ import numpy as np
 KNOTS = 1000
 FEWEST_BEYOND = 2  # ordinary rows past a threshold, for its rate to be more than a guess
 SMALLEST_P = 1e-300
+STEEPEST = 0.15  # the least rise in score that makes a row e times rarer
 MOST_WILD = 0.15  # of the rows. A larger share is a sparse group, not anomalies
 LEAST_SCALE = 1.0  # of the tail of minus a log density: that of an exponential distribution
 WILD_DISCOVERY_RATE = 0.2
@@ -69,7 +70,9 @@ def calibrate(scores: np.ndarray, weights: np.ndarray | None) -> Calibration:
     knots = last_of_ties[picks if len(last_of_ties) > KNOTS else slice(None)][::-1]
     top = min(max(int(np.sqrt(n)), 10), n - 1)
     excess = float(falling[:top].mean() - falling[top]) if top else 0.0
-    return Calibration(falling[knots], shares[knots], max(excess, LEAST_SCALE), n)
+    # Where all rows are about equally likely, as in a table of a few patterns, a hair's difference is no evidence.
+    least = np.where(shares[knots] < 0.1, STEEPEST * np.log(0.1 / shares[knots]), -np.inf)
+    return Calibration(np.maximum(falling[knots], least), shares[knots], max(excess, LEAST_SCALE), n)
 
 
 def find_wild(scores: np.ndarray) -> np.ndarray:

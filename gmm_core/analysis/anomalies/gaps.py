@@ -30,8 +30,8 @@ class GapCorrection:
 
 
 def shortfall(missing: np.ndarray) -> np.ndarray:
-    """All cells over the observed ones, (n, 1). Both count two more, as the score of very few cells is skewed."""
-    cells = missing.shape[1] + 2
+    """All cells over the observed ones, (n, 1). Both count one more, as the score of very few cells is skewed."""
+    cells = missing.shape[1] + 1
     return cells / (cells - missing.sum(1, keepdims=True))
 
 

@@ -42,9 +42,9 @@ def designs_for(known_good: bool, d: int, few_rows: bool) -> tuple[Design, ...]:
     if known_good:
         # Fits on few rows vary, so that a fitted row needs more of them to score as steadily as a new one.
         return (1 + few_rows) * (
-            Design(24, 1, dof=8, ridge=0.003, by_rank=True),
-            Design(24, 1, dof=8, ridge=0.003),
-            Design(64, 2, dof=8, ridge=0.003),
+            Design(24, 1, dof=8, ridge=0.001, by_rank=True),
+            Design(24, 1, dof=8, ridge=0.0005),
+            Design(64, 2, dof=8, ridge=0.0005),
         )
     # Coarse, trimmed mixtures cannot be drawn to anomalies, however many and alike they are. Detailed mixtures of all
     # the rows see every large group, and the broken relations that coarse ones blur.
