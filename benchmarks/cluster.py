@@ -1,9 +1,8 @@
-"""What travels in one EM step on a local Dask cluster of two workers: python benchmarks/cluster.py
+"""What travels in one EM step on a local Dask cluster of two workers: python -m benchmarks.cluster
 
 Every message is counted where it is read, in the client, the scheduler and the workers.
 """
 
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -12,8 +11,7 @@ import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from benchmarks.common import heading, line, seconds
 from gmm_core.analysis.segmentation import Settings, search_segments
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.recipe import Choices
@@ -56,14 +54,14 @@ def measure(client: Client, folder: Path) -> tuple[float, float, float]:
         before, start = bytes_read() + sum(client.run(bytes_read).values()), time.perf_counter()
         for _ in range(STEPS):
             model.mixture.statistics(rows)
-        seconds = time.perf_counter() - start
-        return (bytes_read() + sum(client.run(bytes_read).values()) - before) / STEPS, seconds / STEPS, reading
+        taken = time.perf_counter() - start
+        return (bytes_read() + sum(client.run(bytes_read).values()) - before) / STEPS, taken / STEPS, reading
 
 
 def main() -> None:
     count_bytes()  # the scheduler runs in this process
-    print(f"{PARTS} parts, {COLUMNS} columns, {K} full-covariance components")
-    print(f"{'Rows':>10}{'Bytes a step':>15}{'For each part':>15}{'Seconds a step':>16}{'To read':>10}")
+    title = f"An EM step on Dask: {PARTS} parts, {COLUMNS} columns, {K} full-covariance components"
+    heading(title, "Rows", "Bytes a step", "Bytes a step and part", "A step", "Reading and preparing")
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**options) as cluster, Client(cluster) as client:
         client.run(count_bytes)
@@ -73,8 +71,8 @@ def main() -> None:
                     rng = np.random.default_rng(i)
                     values = rng.normal(size=(rows, COLUMNS)) + 5 * np.eye(COLUMNS)[rng.integers(K, size=rows)]
                     pd.DataFrame(values).add_prefix("x").to_parquet(Path(folder) / f"{i}.parquet")
-                sent, seconds, reading = measure(client, Path(folder))
-            print(f"{rows * PARTS:10,}{sent:15,.0f}{sent / PARTS:15,.0f}{seconds:16.3f}{reading:10.2f}", flush=True)
+                sent, step, reading = measure(client, Path(folder))
+            line(f"{rows * PARTS:,}", f"{sent:,.0f}", f"{sent / PARTS:,.0f}", seconds(step), seconds(reading))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reading and profiling 100 MB of CSV beside a bare pandas.read_csv: python benchmarks/reading.py [MEGABYTES]
+"""Reading and profiling 100 MB of CSV beside a bare pandas.read_csv: python -m benchmarks.reading [MEGABYTES]
 
 Each reader runs in a fresh process, so that its peak memory is its own. Needs Linux or macOS.
 """
@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from benchmarks.common import heading, line, seconds
 
 MOST_TIMES, MOST_MEMORY = 3, 5
 FORMS = {
@@ -48,18 +48,19 @@ def measure(reader: str, form: str, path: Path) -> dict[str, float]:
     def peak() -> int:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
-    before, start, cpu = peak(), time.perf_counter(), time.process_time()
+    before, start = peak(), time.perf_counter()
     rows = read_table(path).n_rows if reader == "gmm" else len(pd.read_csv(path, **FORMS[form]))
-    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-    return {"rows": rows, "seconds": seconds, "cpu": cpu, "memory": (peak() - before) / path.stat().st_size}
+    return {"rows": rows, "seconds": time.perf_counter() - start, "memory": (peak() - before) / path.stat().st_size}
 
 
 def child(*arguments: object) -> str:
-    return subprocess.check_output([sys.executable, __file__, *map(str, arguments)], text=True)
+    return subprocess.check_output([sys.executable, "-m", "benchmarks.reading", *map(str, arguments)], text=True)
 
 
 def main(megabytes: float) -> int:
-    print(f"{'File':28}{'pandas':>9}{'gmm':>9}{'Times':>7}{'CPU times':>11}{'Memory / file':>15}")
+    heading(
+        f"Reading and profiling {megabytes:g} MB of CSV", "File", "pandas.read_csv", "gmm", "Times", "Memory / file"
+    )
     holds = True
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
@@ -71,12 +72,8 @@ def main(megabytes: float) -> int:
             )
             times = ours["seconds"] / theirs["seconds"]
             holds &= ours["rows"] == theirs["rows"] and times <= MOST_TIMES and ours["memory"] <= MOST_MEMORY
-            print(
-                f"{form:28}{theirs['seconds']:7.2f} s{ours['seconds']:7.2f} s{times:7.1f}"
-                f"{ours['cpu'] / theirs['cpu']:11.1f}{ours['memory']:15.1f}",
-                flush=True,
-            )
-    print(f"At most {MOST_TIMES} times the time and {MOST_MEMORY} times the file: {'holds' if holds else 'MISSED'}")
+            line(form, seconds(theirs["seconds"]), seconds(ours["seconds"]), f"{times:.1f}", f"{ours['memory']:.1f}")
+    print(f"\nAt most {MOST_TIMES} times the time and {MOST_MEMORY} times the file: {'holds' if holds else 'MISSED'}")
     return 0 if holds else 1
 
 

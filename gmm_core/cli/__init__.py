@@ -1,10 +1,13 @@
 """The `gmm` command: parse, call, print. A command loads its libraries only when it runs."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from gmm_core.cli.parser import build_parser
 from gmm_core.cli.terminal import Terminal
@@ -24,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A job that is told to end cleans up as it does after Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        terminal.result(*import_module(f"gmm_core.cli.{args.command}").run(args, terminal.progress))
+        terminal.result(*_loaded(args.command).run(args, terminal.progress))
     except InputError as error:
         terminal.complain(str(error))
         return 2
@@ -39,3 +42,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, previous)
     return 0
+
+
+def _loaded(command: str) -> ModuleType:
+    """The command's module. Libraries hold no garbage, and searching them for it would cost a quarter of a second."""
+    name = f"gmm_core.cli.{command}"
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
+        atexit.register(gc.freeze)
+    return sys.modules[name]

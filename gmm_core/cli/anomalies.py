@@ -43,7 +43,7 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         if args.report:
             from gmm_core.present.anomaly_report import anomaly_report
 
-            files[args.report] = anomaly_report(detection, rule, all_rows=source.n_rows).encode()
+            files[args.report] = anomaly_report(detection, rule, source.n_rows, args.costs, args.recall_by).encode()
         counts, said = write_results(args, source, work, files, part_of(progress, 0.7, 1))
     if sampled:
         summary = on_all_rows(summary, model, counts, source.n_rows)

@@ -49,6 +49,8 @@ def _add_segment_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--family", choices=("gaussian", "student", "bayesian"), default="gaussian")
     _add_list(group, "--covariance", "TYPE", "full, tied, diag, spherical, or codes from EII to VVV (default: all 14)")
     group.add_argument("--stability", action="store_true", help="grade the segments by refitting; --report does too")
+    group.add_argument("--compare", action="store_true", help="compare with k-means, and both with --outcome")
+    group.add_argument("--cross-validate", action="store_true", help="score the candidates on rows they did not see")
 
 
 def _add_anomaly_options(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,12 @@
 """`gmm segment`: fit a segmentation."""
 
+import math
 import textwrap
 from argparse import Namespace
 from functools import partial
 from typing import Any
 
+from gmm_core.analysis.comparison import Comparison, compare
 from gmm_core.analysis.membership import segment_columns, segment_counts, segment_summary
 from gmm_core.analysis.naming import named
 from gmm_core.analysis.segmentation import MOST_SEGMENTS, Search, Settings, search_segments
@@ -35,6 +37,10 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
             )
         model = named(model, table)
         grades = stability(search, model, part_of(progress, 0.75, 0.8)) if args.stability or args.report else None
+        details = _details(search, source.notes, grades, args.cross_validate, part_of(progress, 0.8, 0.85))
+        if args.compare:
+            found = compare(table, search, model.assign(table), choices.outcome, part_of(progress, 0.85, 0.9))
+            details["kmeans"] = _comparison(found, table.n_rows)
         if args.model:
             from gmm_core.analysis.scoring import with_baseline
             from gmm_core.storage import model_json
@@ -45,8 +51,8 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
 
             files[args.report] = segment_report(table, choices, search, model, grades, all_rows=source.n_rows).encode()
         work = partial(_assign, model, row_outputs(args))
-        counts, said = write_results(args, source, work, files, part_of(progress, 0.8, 1))
-    summary = segment_summary(model, counts, said + warnings) | _details(search, source.notes, grades)
+        counts, said = write_results(args, source, work, files, part_of(progress, 0.9, 1))
+    summary = segment_summary(model, counts, said + warnings) | details
     if grades:
         for j, segment in enumerate(summary["segments"]):
             segment |= {"stability": grades.segment_grades[j], "share_interval": grades.share_intervals[j].tolist()}
@@ -74,15 +80,52 @@ def _assign(model: SegmentModel, outputs: list[str], piece: Piece) -> tuple[Any,
     return segment_counts(model, table, assignment), results
 
 
-def _details(search: Search, notes: tuple[str, ...], grades: Stability | None) -> dict[str, Any]:
+def _details(
+    search: Search, notes: tuple[str, ...], grades: Stability | None, cross_validate: bool, progress: Progress
+) -> dict[str, Any]:
+    candidates = search.table
+    if cross_validate:
+        candidates = candidates.merge(search.cross_validated(progress), how="left")
     return {
         "headline": search.headline,
         "reason": search.reason,
         "alternatives": [{"k": c.k, "covariance_type": c.structure, "why": why} for c, why in search.alternatives],
         "stability": grades.grade if grades else None,
         "notes": [*notes, *search.recipe.notes],
-        "candidates": search.table.to_dict("records"),
+        "candidates": candidates.to_dict("records"),
     }
+
+
+def _comparison(found: Comparison, rows: int) -> dict[str, Any]:
+    told = {
+        "rows": rows,
+        "differ": len(found.differ),
+        "agreement": found.agreement,
+        "adjusted_rand": found.adjusted_rand,
+    }
+    if not (known := found.known):
+        return told
+    methods = {"mixture": known.mixture, "kmeans": known.kmeans}
+    figures = {name: {"accuracy": one.accuracy, "adjusted_rand": one.adjusted_rand} for name, one in methods.items()}
+    return told | {"outcome": {"name": known.name, **figures}}
+
+
+def _comparison_lines(told: dict[str, Any]) -> list[str]:
+    rows, rand = counted(told["rows"], "row"), told["adjusted_rand"]
+    lines = [f"The two agree on {told['agreement']:.1%} of {rows} (adjusted Rand index {rand:.2f})."]
+    if known := told.get("outcome"):
+        for label, one in (("the mixture", known["mixture"]), ("k-means", known["kmeans"])):
+            lines.append(
+                f"Against '{known['name']}', {label} has a matched accuracy of {one['accuracy']:.1%} "
+                f"(adjusted Rand index {one['adjusted_rand']:.2f})."
+            )
+    return lines
+
+
+def _cross_validation_lines(candidates: list[dict[str, Any]]) -> list[str]:
+    scored = [c for c in candidates if math.isfinite(c.get("cv_log_likelihood", math.nan))]
+    best = {c["n_components"]: c for c in sorted(scored, key=lambda c: (c["n_components"], c["cv_log_likelihood"]))}
+    return [f"{counted(k, 'segment')}, {c['covariance_type']}: {c['cv_log_likelihood']:,.1f}" for k, c in best.items()]
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
@@ -100,6 +143,8 @@ def _lines(summary: dict[str, Any]) -> list[str]:
             "Alternatives",
             [f"{counted(a['k'], 'segment')}, {a['covariance_type']}: {a['why']}" for a in summary["alternatives"]],
         ),
+        *section("Beside k-means", _comparison_lines(summary["kmeans"]) if "kmeans" in summary else []),
+        *section("Cross-validated log-likelihood (higher is better)", _cross_validation_lines(summary["candidates"])),
         *section("Notes", summary["notes"]),
         *section("Warnings", summary["warnings"]),
     ]

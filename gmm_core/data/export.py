@@ -28,6 +28,7 @@ from gmm_core.data.table import Column, Table
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # without it Excel does not take the file for UTF-8
 _CELLS_AT_ONCE = 500_000
 _FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
+_SUSPECT = np.isin(np.arange(256), list(b'-=+@",;\t\r\n\xef'))  # the last starts every full-width sign
 _HARMLESS = r"^\s*([-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|-+)\s*$"
 
 
@@ -111,6 +112,8 @@ def _written(cells: Cells) -> Cells:
 
 def _safe(text: Cells) -> Cells:
     """Text with an apostrophe before whatever could run as a formula, in quotes where CSV needs them."""
+    if not any(_SUSPECT.take(string_bytes(chunk)[1]).any() for chunk in text.chunks):
+        return text
     risky = truth(pc.match_substring_regex(text, _FORMULA))
     if risky.any():
         risky = risky & ~truth(pc.match_substring_regex(text, _HARMLESS))

@@ -7,7 +7,7 @@ import pytest
 
 from gmm_core import launch
 from gmm_core.cli import main
-from gmm_core.data.examples import customers, sensors
+from gmm_core.data.examples import EXAMPLES, customers, sensors
 
 
 @pytest.fixture
@@ -71,6 +71,28 @@ def test_segment_follows_its_options(gmm, people):
     assert (told["family"], told["features"]) == ("student", ["Age", "Income", "Plan"])
     assert any("log scale" in note and "Income" in note for note in told["notes"])
     assert "Stability" in gmm("segment", people, "-k", 2, "--stability", status=0)
+
+
+def test_segment_compares_with_kmeans_and_cross_validates(gmm, tmp_path):
+    EXAMPLES["elongated"].frame().to_csv(tmp_path / "in.csv", index=False)
+    options = [
+        "segment",
+        tmp_path / "in.csv",
+        "--k-range",
+        2,
+        3,
+        "--covariance",
+        "full",
+        "--compare",
+        "--cross-validate",
+    ]
+    told = gmm(*options, "--outcome", "Group")
+    known = told["kmeans"]["outcome"]
+    assert known["mixture"]["accuracy"] > 0.98 > 0.8 > known["kmeans"]["accuracy"]
+    two, three = told["candidates"]
+    assert two["cv_log_likelihood"] < three["cv_log_likelihood"] < three["log_likelihood"]
+    text = gmm(*options, status=0)
+    assert "agree on" in text and "accuracy" not in text and "Cross-validated" in text
 
 
 def test_a_second_export_keeps_the_first_one_and_says_so(gmm, people, tmp_path):

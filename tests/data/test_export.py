@@ -38,6 +38,10 @@ def test_no_text_can_run_as_a_formula():
     assert rows[8:] == [["-5", "-5"], ['a,"b"\nc', ""]]
 
 
+def test_a_full_width_formula_alone_is_made_inert():
+    assert cells(table_from_frame(pd.DataFrame({"a": ["＝1", "b"]}))) == [["a"], ["'＝1"], ["b"]]
+
+
 def test_an_original_column_keeps_its_name_and_values():
     table = table_from_frame(pd.DataFrame({"segment": ["old"], "segment_new": ["older"]}))
     assert cells(table, {"segment": np.array([1])}) == [
