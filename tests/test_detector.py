@@ -149,3 +149,17 @@ def test_too_few_rows_for_the_rate_are_warned_of():
 def test_bad_input_names_the_cause(use, message):
     with pytest.raises(InputError, match=message):
         use(groups(np.random.default_rng(13), 300))
+
+
+@pytest.mark.parametrize("known_good", [False, True])
+def test_a_few_enormous_cells_do_not_blunt_the_detector(known_good):
+    rng = np.random.default_rng(14)
+    X = rng.normal(size=(1500, 1)) + rng.normal(0, 0.1, (1500, 3))
+    X[:5] *= [1e9, 1e80, 1]
+    assert AnomalyDetector(known_good=known_good).fit(X).flag([[0, 0.8, 0], [1, 1, 1]]).tolist() == [True, False]
+
+
+def test_rows_are_not_wild_just_because_most_rows_are_all_zero():
+    rng = np.random.default_rng(15)
+    X = rng.lognormal(size=(2000, 3)) * (rng.random((2000, 1)) < 0.13)
+    assert AnomalyDetector().fit(X).flags_.mean() < 0.02

@@ -17,7 +17,7 @@ from gmm_core.analysis.anomalies.gaps import (
     shortfall,
     trial_blanks,
 )
-from gmm_core.analysis.anomalies.members import Design, designs_for, fit_mixture
+from gmm_core.analysis.anomalies.members import CLUMP, Design, designs_for, fit_mixture
 from gmm_core.analysis.anomalies.scales import by_distance, by_rank, learn_scale
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.threads import each
@@ -28,6 +28,7 @@ FEWEST_ROWS = 10
 SAMPLE_ROWS = (2048, 16_384)  # that one mixture is fitted on: a fiftieth of the rows, within these bounds
 LONGEST_RUN = 0.1  # of the rows, for duplicates to be held out together
 DISTINCT = 0.4  # of the rows must differ, for duplicates to be remarkable
+REACH = 100.0  # spreads from the centre, past which a cell is fitted as only that far
 OUTLINE = Design(1, 0, dof=30, ridge=0.003)
 # A trimmed mixture may have left out a whole group of sound rows, and an untrimmed one may have made a clump very
 # likely. So where the file may hold anomalies, a member counts fully only for the rows that it finds least likely.
@@ -83,9 +84,19 @@ def fit_detector(
     progress(0.95, "calibrating")
     ordinary = np.flatnonzero(fitting)
     if not known_good:
-        ordinary = ordinary[~find_wild(detailed[ordinary])]
+        ordinary = ordinary[~_wild(detailed[ordinary], twins[ordinary])]
     calibration = calibrate(scores[ordinary], None if weights is None else weights[ordinary])
     return Fitted(ensemble, calibration, cells.groups, scores)
+
+
+def _wild(scores: np.ndarray, twins: np.ndarray) -> np.ndarray:
+    """`find_wild`, without a row that makes up much of the table, such as all zeros: beside it, any other is wild."""
+    varied = np.bincount(twins)[twins] < LONGEST_RUN * len(twins)
+    if varied.mean() < CLUMP:
+        return find_wild(scores)
+    wild = np.zeros(len(scores), bool)
+    wild[varied] = find_wild(scores[varied])
+    return wild
 
 
 def _sorted_rows(cells: Cells, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -125,7 +136,7 @@ def _fit_ensemble(
     """Fit every member on at most `size` of the rows in `pool`, which are in random order."""
     scales = tuple(learn_scale(column) for column in pool.values.T)
     distances = by_distance(scales, pool.values)
-    views = (distances, by_rank(scales, distances))
+    views = (distances.clip(-REACH, REACH), by_rank(scales, distances))
     few_rows = len(pool) < 2 * size
     designs, n_folds = designs_for(known_good, len(scales), few_rows), 3 if few_rows else 2
     done: list[Design] = []
@@ -153,7 +164,7 @@ def _fit_ensemble(
 def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random.Generator) -> Ensemble:
     """The ensemble with each member's typical score and the correction for gaps, both measured on held-out rows."""
     n, outline = len(trial), ensemble.gaps.outline
-    blanks = trial_blanks(trial.missing, rng)
+    blanks = trial_blanks(trial.missing, trial.groups, rng)
     both = trial.take(np.tile(np.arange(n), 2)).without(np.vstack([np.zeros_like(blanks), blanks]))
     raw, terms = ensemble.excess(both), gap_terms(outline, both.missing)
     offsets = fit_offsets(terms[n:] - terms[:n], raw[:n] - raw[n:])

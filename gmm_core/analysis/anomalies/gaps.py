@@ -43,14 +43,15 @@ def gap_terms(outline: Mixture, missing: np.ndarray) -> np.ndarray:
     return np.column_stack([missing, count, count**2 / missing.shape[1], heights[:-1] - heights[-1]])
 
 
-def trial_blanks(missing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def trial_blanks(missing: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Cells to blank in rows with these gaps (n, d + c): mostly few, sometimes many, and the rows' own patterns."""
-    n, cells = missing.shape
+    cells = missing.shape[1]
     counts = cells ** rng.random((PATTERNS, 1))
     patterns = rng.random((PATTERNS, cells)).argsort(1) < counts.astype(int)
     own = np.flatnonzero(missing.any(1))[: PATTERNS // 2]
     patterns[: len(own)] = missing[own]
-    blanks = patterns[rng.permutation(n) % PATTERNS]
+    # Rows of a group are scored together, and quickest if they share their patterns.
+    blanks = patterns[rng.permutation(PATTERNS)][groups.argsort(kind="stable").argsort() // ROWS_A_PATTERN]
     return blanks & ~(blanks | missing).all(1, keepdims=True)
 
 

@@ -14,7 +14,7 @@ from gmm_core.engine.mixture import Mixture
 ROUNDS, STEPS_A_ROUND = 4, 2
 ROWS_A_COMPONENT = 8
 MOST_NUMBERS = 100_000  # in one mixture's covariances, which bounds the time and the saved model
-WIDEST_FULL = 150  # with more measures, components have variances alone
+WIDEST_FULL = 100  # with more measures, components have variances alone
 POOLING = 0.3  # rows, for each measure, of the average covariance that every component is given
 SHORTAGE = 0.15  # the ridge grows by this times measures / rows, as few rows make thin directions by chance
 CLUMP = 0.07  # of the rows. An isolated group that is larger is taken to be sound
@@ -120,7 +120,9 @@ def _for_scoring(mixture: Mixture, rows: int, frequencies: np.ndarray, dof: floa
     counts, spreads = counts[kept], mixture.spreads[kept]
     weights, prior = counts / counts.sum(), POOLING * mixture.d
     own = (counts / (counts + prior))[:, None, None]
-    spreads = own * spreads + (1 - own) * np.einsum("k,kij->ij", weights, spreads)
+    sizes = mixture.variances[kept].sum(1) + 1e-300
+    say = weights * np.minimum(4 * np.median(sizes) / sizes, 1)  # a component of wild rows would widen all the others
+    spreads = own * spreads + (1 - own) * np.einsum("k,kij->ij", say / say.sum(), spreads)
     chances = (mixture.probabilities[kept] * counts[:, None] + frequencies) / (counts[:, None] + 1)
     family, dofs = "student" if mixture.d else "gaussian", np.full(len(counts), dof)
     return Mixture.of(weights, mixture.means[kept], spreads, mixture.structure, family, dofs, chances, mixture.levels)

@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+FURTHEST = 1e50  # squares of distances must stay finite
 _NORMAL = NormalDist()
 _KNOT_SHARES = np.array([_NORMAL.cdf(z) for z in np.linspace(-2.33, 2.33, 15)])
 
@@ -40,7 +41,8 @@ def learn_scale(column: np.ndarray) -> Scale:
 
 def by_distance(scales: tuple[Scale, ...], values: np.ndarray) -> np.ndarray:
     """Measures (n, d) in spreads from the centre."""
-    return (values - [scale.centre for scale in scales]) / [scale.spread for scale in scales]
+    distances = (values - [scale.centre for scale in scales]) / [scale.spread for scale in scales]
+    return distances.clip(-FURTHEST, FURTHEST, out=distances)
 
 
 def by_rank(scales: tuple[Scale, ...], distances: np.ndarray) -> np.ndarray:
