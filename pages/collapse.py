@@ -99,17 +99,17 @@ def own_data() -> None:
     lines = pd.DataFrame({"K": trial.k, "BIC": round(trial.bic), "Result": cause(trial)} for trial in sweep.trials)
     right.dataframe(lines, hide_index=True, column_config={"BIC": st.column_config.NumberColumn(format="localized")})
     st.caption(
-        f"Fitted as a plain script would, on {sweep.n_rows:,} of the {table.n_rows:,} rows: standardised "
-        "measures, full "
-        "covariances, no logs or weights, and just 0.000001 added to each variance. So these BICs are not "
-        "those of Choose K."
+        f"Fitted as a plain script would, on {counted(sweep.n_rows, 'row')} and "
+        f"{counted(sweep.n_measures, 'measure')}: "
+        "standardised, with full covariances, no logs or weights, and just 0.000001 added to each variance. "
+        "So these BICs are not those of Choose K."
     )
-    if failed:
-        worst = min(failed, key=lambda trial: trial.bic)
+    if any(trial.rows for trial in failed):
+        worst = min(failed, key=lambda trial: (not trial.rows, trial.bic))
         st.markdown(safe(f"The first rows of the group that collapsed at K = {worst.k}:"))
         order = list(dict.fromkeys([*worst.columns, *table.names[:30]]))
         rows = memo("collapsed rows", choices, lambda: table.frame(list(worst.rows[:100]), order))
-        st.dataframe(rows.set_axis(rows.index + 1), height=min(35 * len(rows) + 38, 280), placeholder="")
+        st.dataframe(rows.set_axis(rows.index + 1), height=35 * min(len(rows), 7) + 38, placeholder="")
 
 
 open_page("collapse")

@@ -62,10 +62,11 @@ class Trial:
 
 @dataclass(frozen=True)
 class Unguarded:
-    """A plain sweep of `n_rows` rows of a table."""
+    """A plain sweep of a table's first measures, on a sample of its rows."""
 
     trials: tuple[Trial, ...]
     n_rows: int
+    n_measures: int
 
     @property
     def winner(self) -> Trial:
@@ -78,14 +79,13 @@ class Unguarded:
 
 def unguarded_sweep(table: Table, recipe: Recipe, progress: Progress = silent) -> Unguarded:
     """Fit K = 1..9 as a plain script would: standardised measures, full covariances, no logs, weights or guard."""
-    names = [measure.name for measure in recipe.measures]
+    measures = recipe.measures[:MAX_COLUMNS]
+    names = [measure.name for measure in measures]
     if not names:
         raise InputError("The fit uses categories only. They have no variance, so none can collapse.")
-    if len(names) > MAX_COLUMNS:
-        raise InputError(f"This trial takes up to {MAX_COLUMNS} measures. Choose fewer on the Data page.")
     rows = sample_rows(table.n_rows, size=MAX_ROWS)
     sample = table.take(rows)
-    values = np.column_stack([measure_values(measure, sample) for measure in recipe.measures])
+    values = np.column_stack([measure_values(measure, sample) for measure in measures])
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     if not varies.any():
         raise InputError(f"No measure varies in a sample of {len(rows):,} rows.")
@@ -105,7 +105,7 @@ def unguarded_sweep(table: Table, recipe: Recipe, progress: Progress = silent) -
         progress(k / 10, f"K = {k}")
         fit = max(each(attempt, [(k, seed) for seed in range(STARTS)]), key=lambda fit: fit.log_likelihood)
         trials.append(_judged(Trial(k, fit.bic + units), fit.mixture, data, rows, values, names))
-    return Unguarded(tuple(trials), len(rows))
+    return Unguarded(tuple(trials), len(rows), len(names))
 
 
 def _judged(

@@ -1,12 +1,13 @@
 """A sample of the rows laid out on a plane, with the outline of each component."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gmm_core.data.cells import spread_rows
 from gmm_core.data.recipe import Measure, Recipe, Rows, measure_values
 from gmm_core.data.table import Table
+from gmm_core.data.wording import counted
 from gmm_core.engine.mixture import Mixture
 from gmm_core.model import packed
 
@@ -24,6 +25,12 @@ class Axis:
     values: np.ndarray
     in_file_units: bool = False
     logged: bool = False
+    limits: tuple[float, float] = (-np.inf, np.inf)
+
+    @property
+    def positions(self) -> np.ndarray:
+        """The values, with those beyond the limits at the edge."""
+        return np.clip(self.values, *self.limits)
 
 
 @dataclass(frozen=True)
@@ -60,13 +67,19 @@ def row_map(
     else:
         x, y, outlines = _projected(sample, recipe, mixture)
         notes = ["Each axis blends several columns, so rows that lie close together are alike."]
+    ordinary = np.ones(len(rows), bool) if keep is None else ~np.isin(rows, keep[:MAX_KEPT])
+    x, y = _framed(x, ordinary), _framed(y, ordinary)
     drawn = np.isfinite(x.values) & np.isfinite(y.values)
+    if far := np.count_nonzero(drawn & ((x.positions != x.values) | (y.positions != y.values))):
+        notes.append(f"Moved in to the edge: {counted(int(far), 'row')} that would lie far outside.")
     if len(rows) < table.n_rows:
         notes.append(f"A sample of {len(rows):,} of the {table.n_rows:,} rows is drawn.")
         if keep is not None and len(keep):
-            notes.append(f"It holds {min(len(keep), MAX_KEPT):,} of the {len(keep):,} marked rows.")
+            notes.append(
+                f"It holds {'all' if len(keep) <= MAX_KEPT else f'{MAX_KEPT:,} of the'} {len(keep):,} marked rows."
+            )
     if not drawn.all():
-        notes.append(f"Not drawn, for want of a value here: {(~drawn).sum():,}.")
+        notes.append(f"Not drawn: {counted(int((~drawn).sum()), 'row')} with no value here.")
     return RowMap(rows, x, y, outlines, " ".join(notes))
 
 
@@ -84,6 +97,16 @@ def ellipse(mean: np.ndarray, covariance: np.ndarray, dof: float | None = None, 
     angle = np.linspace(0, 2 * np.pi, points)
     circle = np.column_stack([np.cos(angle), np.sin(angle)])
     return mean + radius * (circle * np.sqrt(np.maximum(variances, 0))) @ directions.T
+
+
+def _framed(axis: Axis, ordinary: np.ndarray) -> Axis:
+    """Limit an axis to about the reach of the ordinary rows, so that a wild one cannot squeeze them into a dot."""
+    values = np.sort(axis.values[ordinary & np.isfinite(axis.values)])
+    few = max(len(values) // 200, 2)
+    if len(values) < 20 or values[few] == values[-few - 1]:
+        return axis
+    low, high = values[few], values[-few - 1]
+    return replace(axis, limits=(low - (high - low) * 0.6, high + (high - low) * (20 if axis.logged else 0.6)))
 
 
 def _outlines(mixture: Mixture | None, basis: np.ndarray) -> list[np.ndarray]:
@@ -121,7 +144,7 @@ def _projected(sample: Table, recipe: Recipe, mixture: Mixture | None) -> tuple[
     if mixture is not None and shares is not None and (mixture.levels or len(kept) < len(names)):
         mixture = _moments(values[:, kept], shares)
     names, values = [names[j] for j in kept], values[:, kept]
-    basis = _separating(mixture) if mixture is not None and mixture.k > 1 else _principal(values)
+    basis = _separating(mixture, len(values)) if mixture is not None and mixture.k > 1 else _principal(values)
     points = values @ basis
     if not recipe.measures:
         # Rows with the same answers would hide one another.
@@ -174,12 +197,12 @@ def _principal(values: np.ndarray) -> np.ndarray:
     return _leading(tame.T @ tame)
 
 
-def _separating(mixture: Mixture) -> np.ndarray:
+def _separating(mixture: Mixture, n_rows: int) -> np.ndarray:
     """The two directions (d, 2) along which the components differ most, in mean and then in spread (Scrucca 2010)."""
     within = np.einsum("k,kij->ij", mixture.weights, mixture.covariances)
-    # The ridge keeps a direction with next to no spread from being blown up.
-    identity = np.eye(len(within))
-    whiten = np.linalg.inv(np.linalg.cholesky(within + (0.05 * np.trace(within) / len(within) + 1e-9) * identity))
+    # With few rows a column, some direction parts any groups by chance. The ridge keeps it from being chosen.
+    ridge = (0.05 + 5 * len(within) / n_rows) * np.trace(within) / len(within) + 1e-9
+    whiten = np.linalg.inv(np.linalg.cholesky(within + ridge * np.eye(len(within))))
     offsets = (mixture.means - mixture.weights @ mixture.means) @ whiten.T
     spreads = whiten @ (mixture.covariances - within) @ whiten.T
     between = (offsets.T * mixture.weights) @ offsets
@@ -197,4 +220,5 @@ def _blend_title(names: list[str], values: np.ndarray, position: np.ndarray) -> 
     centred = values - values.mean(axis=0)
     closeness = np.abs((position - position.mean()) @ centred) / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
     closest = dict.fromkeys(names[j] for j in np.argsort(-closeness) if closeness[j] >= 0.6 * closeness.max())
-    return "Mostly " + " and ".join(list(closest)[:2])
+    both = " and ".join(list(closest)[:2])
+    return f"Mostly {both if len(both) <= 38 else next(iter(closest))}"

@@ -10,6 +10,8 @@ import pandas as pd
 from gmm_core.analysis.projection import Axis, RowMap
 from gmm_core.present.theme import ALERT, MUTED, SHAPES, colour, legend, safe_title
 
+_RING = "M-1,0A1,1 0 1,0 1,0A1,1 0 1,0 -1,0ZM-.7,0A.7,.7 0 1,1 .7,0A.7,.7 0 1,1 -.7,0Z"
+
 
 def scatter(
     layout: RowMap,
@@ -25,11 +27,13 @@ def scatter(
     """Draw a map of the rows. `labels` (n,) from 0, or -1 for none, and `marked` (n,) cover the whole table."""
     segments = np.full(len(layout.rows), -1) if labels is None else labels[layout.rows]
     titles = [safe_title(name) for name in names]
+    named = {side: axis for side, axis in (("x", layout.x), ("y", layout.y)) if axis.in_file_units}
     frame = pd.DataFrame(
         {
             "row": layout.rows + 1,
-            "x": layout.x.values,
-            "y": layout.y.values,
+            "x": layout.x.positions,
+            "y": layout.y.positions,
+            **{f"true_{side}": axis.values for side, axis in named.items()},
             "group": np.array([*titles, "No segment" if titles else "Other rows"])[segments],
             "marked": False if marked is None else marked[layout.rows],
         }
@@ -42,12 +46,10 @@ def scatter(
     paint = alt.Scale(domain=list(key), range=[paint for paint, _ in key.values()])
     shapes = alt.Scale(domain=list(key), range=[shape for _, shape in key.values()])
 
-    position: dict[str, Any] = {"x": alt.X("x:Q", **axis_style(layout.x)), "y": alt.Y("y:Q", **axis_style(layout.y))}
+    position: dict[str, Any] = {"x": alt.X("x:Q", **_axis_style(layout.x)), "y": alt.Y("y:Q", **_axis_style(layout.y))}
     tooltip = [alt.Tooltip("row:Q", title="Row", format="d"), alt.Tooltip("group:N", title="Group")]
     tooltip += [
-        alt.Tooltip(f"{field}:Q", title=safe_title(axis.title), format=",.6~r")
-        for field, axis in (("x", layout.x), ("y", layout.y))
-        if axis.in_file_units
+        alt.Tooltip(f"true_{side}:Q", title=safe_title(axis.title), format=",.6~r") for side, axis in named.items()
     ]
     style = {
         "color": alt.Color("group:N", scale=paint, legend=guide),
@@ -71,12 +73,9 @@ def scatter(
     return alt.LayerChart(layer=layers, height=height)
 
 
-_RING = "M-1,0A1,1 0 1,0 1,0A1,1 0 1,0 -1,0ZM-.7,0A.7,.7 0 1,1 .7,0A.7,.7 0 1,1 -.7,0Z"
-
-
-def axis_style(axis: Axis) -> dict[str, Any]:
+def _axis_style(axis: Axis) -> dict[str, Any]:
     """The scale and ticks that frame an axis's values: on a log scale, zero allowed, if the model took their log."""
-    values = axis.values[np.isfinite(axis.values)]
+    values = axis.positions[np.isfinite(axis.values)]
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
     title = safe_title(axis.title)
     if axis.logged and low >= 0 and high > low:
@@ -86,9 +85,9 @@ def axis_style(axis: Axis) -> dict[str, Any]:
         ticks = alt.Axis(values=_log_ticks(low, high, bend), format=",~r", labelOverlap=True, grid=False)
         scale = alt.Scale(type="symlog", constant=bend, domain=domain, nice=False)
         return {"title": f"{title} (log scale)", "scale": scale, "axis": ticks}
-    room = 0.04 * (high - low) or 0.5
+    room = 0.06 * (high - low) or 0.5
     scale = alt.Scale(domain=[low - room, high + room], nice=False, zero=False)
-    ticks = alt.Axis(labels=axis.in_file_units, ticks=axis.in_file_units, grid=False, tickCount=7, titleLimit=420)
+    ticks = alt.Axis(labels=axis.in_file_units, ticks=axis.in_file_units, grid=False, tickCount=7, titleLimit=320)
     return {"title": title, "scale": scale, "axis": ticks}
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import altair as alt
 
-# Okabe and Ito's colours without black and yellow, then mid tones, so that each shows on white and on near-black.
+# Okabe and Ito's colours but for black and yellow, then the mid tones farthest from them for colour-blind viewers.
 PALETTE = (
     "#1F78C1", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
-    "#7A5CD6", "#A3A847", "#B03A6A", "#5FC9B8", "#96683C", "#B5A3F0",
+    "#D41444", "#BCBC68", "#4450C8", "#A42098", "#446838", "#2CC8D4",
 )  # fmt: skip
 SHAPES = ("circle", "square", "triangle-up", "diamond", "triangle-down", "cross", "triangle-right")
 ACCENT = PALETTE[0]
@@ -39,4 +39,4 @@ def segment_scale(names: Sequence[str], colours: Sequence[int]) -> alt.Scale:
 
 def legend(title: str | None = None, columns: int = 3) -> alt.Legend:
     """A legend under the chart, with room for long names."""
-    return alt.Legend(title=title, orient="bottom", columns=columns, labelLimit=320, symbolOpacity=1)
+    return alt.Legend(title=title, orient="bottom", columns=columns, labelLimit=320, symbolOpacity=1, symbolSize=90)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from gmm_core.analysis.segmentation import Candidate, Search
 from gmm_core.data.wording import counted
-from gmm_core.engine.structures import STRUCTURES
+from gmm_core.engine.structures import STRUCTURES, equivalent
 from gmm_core.present.criteria import criterion_chart
 from pages.ui.jobs import background
 from pages.ui.segmentation import Segmentation, choose, current_settings
@@ -65,7 +65,8 @@ def option_cards(segmentation: Segmentation) -> None:
         with column.container(border=True, height="stretch", vertical_alignment="distribute"):
             with st.container(gap=None):
                 st.markdown(f"**{counted(candidate.k, 'segment')}**")
-                st.caption(STRUCTURES[candidate.structure].capitalize())
+                if search.recipe.measures:
+                    st.caption(STRUCTURES[candidate.structure].capitalize())
                 st.markdown(safe(why))
             used = candidate == current
             st.button(
@@ -79,7 +80,7 @@ def option_cards(segmentation: Segmentation) -> None:
 
 
 def _override(search: Search, current: Candidate) -> None:
-    sound = search.table[search.table["status"] == "ok"]
+    sound = _distinct(search, current).query("status == 'ok'")
     st.session_state.update({"chosen k": current.k, "chosen shape": current.structure})
     left, right, _ = st.columns(3)
     left.selectbox(
@@ -88,6 +89,8 @@ def _override(search: Search, current: Candidate) -> None:
         key="chosen k",
         on_change=lambda: choose(st.session_state["chosen k"]),
     )
+    if not search.recipe.measures:
+        return
     right.selectbox(
         "Shape of the segments",
         sound.loc[sound["n_components"] == current.k, "covariance_type"].tolist(),
@@ -100,7 +103,7 @@ def _override(search: Search, current: Candidate) -> None:
 
 def evidence(segmentation: Segmentation) -> None:
     """The criteria as curves and as a table. Cross-validation is run only when it is asked for."""
-    search, frame = segmentation.search, segmentation.search.table
+    search, frame = segmentation.search, _distinct(segmentation.search, segmentation.candidate)
     name = st.segmented_control("Criterion", list(CRITERIA), default="BIC", required=True, key="criterion")
     criterion, meaning = CRITERIA[name or "BIC"]
     if criterion not in frame:
@@ -111,10 +114,11 @@ def evidence(segmentation: Segmentation) -> None:
         marks["In use"] = segmentation.candidate
     if criterion in frame:
         chart(criterion_chart(frame, criterion, marks), f"{meaning} Rejected fits are left out.")
-        _table(frame.sort_values(criterion, ascending=criterion != "cv_log_likelihood", kind="stable"), marks)
+        ranked = frame.sort_values(criterion, ascending=criterion != "cv_log_likelihood", kind="stable")
+        _table(ranked, marks, bool(search.recipe.measures))
 
 
-def _table(frame: pd.DataFrame, marks: dict[str, Candidate]) -> None:
+def _table(frame: pd.DataFrame, marks: dict[str, Candidate], shapes: bool) -> None:
     pairs = list(zip(frame["n_components"], frame["covariance_type"], strict=True))
     figures = {
         "bic": "BIC",
@@ -127,7 +131,7 @@ def _table(frame: pd.DataFrame, marks: dict[str, Candidate]) -> None:
         {
             "Pick": [", ".join(label for label, marked in marks.items() if marked == pair) for pair in pairs],
             "K": frame["n_components"],
-            "Shape": frame["covariance_type"].map(_shape),
+            **({"Shape": frame["covariance_type"].map(_shape)} if shapes else {}),
             **{title: frame[name] for name, title in figures.items() if name in frame},
             "Parameters": frame["n_parameters"],
             "Status": frame["status"],
@@ -145,6 +149,17 @@ def _table(frame: pd.DataFrame, marks: dict[str, Candidate]) -> None:
         "Figures are in the file's units. A fit that could not win was stopped early, and may look a "
         "little worse than it is."
     )
+
+
+def _distinct(search: Search, current: Candidate) -> pd.DataFrame:
+    """The candidates, without the repeats that arise because one measure, or none, has few shapes."""
+    table, d = search.table, len(search.recipe.measures)
+    if d > 1:
+        return table
+    pairs = [Candidate(*pair) for pair in zip(table["n_components"], table["covariance_type"], strict=True)]
+    picks = [current, search.recommended, search.lowest_bic]
+    kept = {(c.k, equivalent(c.structure, c.k, d)): c for c in reversed([*picks, *pairs])}
+    return table[[pair in picks or pair in kept.values() for pair in pairs]]
 
 
 def _shape(code: str) -> str:

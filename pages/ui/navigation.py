@@ -9,6 +9,10 @@ from pages.ui.text import safe
 from pages.ui.warmup import warm_up_note
 
 FOLDER = Path(__file__).resolve().parents[1]
+STYLE = """<style>
+[data-testid=stMainBlockContainer] {padding: 3.5rem min(3rem, 4vw) 5rem; max-width: 1500px}
+[data-testid=stCaptionContainer] {opacity: 0.78}
+</style>"""
 
 # File name, which is also the address: section, title, icon and the question that the page answers.
 PAGES = {
@@ -27,7 +31,7 @@ def navigation() -> Any:
     """Draw the menu and return the page that the visitor asked for."""
     st.session_state["navigated"] = True
     st.set_page_config(layout="wide", page_icon="📊", initial_sidebar_state=250)
-    st.html("<style>[data-testid=stMainBlockContainer] {padding: 3.5rem 3rem 5rem; max-width: 1500px}</style>")
+    st.html(STYLE)
     # The default page has no address of its own, so a hidden one leads to /data.
     sections = {"Segment": [st.Page(_home, title="Data", default=True, visibility="hidden")]}
     for name, (section, title, icon, _) in PAGES.items():

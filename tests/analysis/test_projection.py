@@ -56,6 +56,15 @@ def test_a_sample_keeps_the_marked_rows_and_says_so():
     assert "of the 30,000 rows" in layout.note and "1,500 marked" in layout.note
 
 
+def test_a_wild_row_is_drawn_at_the_edge_of_the_others():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["a", "b"])
+    frame.loc[7, "a"] = 1e9
+    table = table_from_frame(frame)
+    layout = row_map(table, learn_recipe(table, Choices()), keep=np.array([7]))
+    assert layout.x.positions.argmax() == 7 and layout.x.positions.max() < 8 and layout.x.values[7] == 1e9
+    assert "edge: 1 row" in layout.note
+
+
 def test_categories_alone_can_be_drawn():
     side = np.repeat(["y", "n"], 50)
     table = table_from_frame(pd.DataFrame({"a": side, "b": np.roll(side, 3), "c": np.roll(side, -3)}))

@@ -40,7 +40,7 @@ def serve(*options, command=(sys.executable, "-m", "streamlit", "run", "app.py")
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     fixed = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-    process = subprocess.Popen([*command, *fixed, *options], cwd=folder, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*command, *fixed, *options], cwd=folder)
     try:
         deadline = time.monotonic() + 60
         while not _listening(port):
