@@ -1,7 +1,6 @@
 """A column's cells as Arrow holds them: as text, sampled, and the markers of a missing one."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -74,12 +73,12 @@ def as_text(cells: Cells) -> Cells:
         return pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
 
 
-@lru_cache(8)
 def spread_rows(n: int, most: int) -> np.ndarray:
-    """Up to `most` row numbers in order, from all over a table, in no rhythm that its rows could share."""
-    rows = np.arange(n) if n <= most else np.sort(np.random.default_rng(0).choice(n, most, replace=False))
-    rows.flags.writeable = False
-    return rows
+    """Up to `most` row numbers in order: one at random from each stretch, so in no rhythm that the rows could share."""
+    if n <= most:
+        return np.arange(n)
+    edges = np.arange(most + 1) * n // most
+    return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(int)
 
 
 def take(cells: Cells, rows: np.ndarray) -> Cells:

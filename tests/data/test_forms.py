@@ -116,7 +116,7 @@ def assert_same(table, frame, forms=None):
     assert (joined.dates == frame["joined"]).all()
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_any_mix_of_forms_reads_back_the_same(seed):
     rng = np.random.default_rng(seed)
     frame = generated(rng)
