@@ -30,7 +30,7 @@ class AnomalyDetector(_Estimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         rate = Rule("false_alarm_rate", self.false_alarm_rate).value
         values, weights = self._take(X, sample_weight, 1)
-        fitted = fit_detector(Cells.new(values), (), weights, self.known_good, as_seed(self.random_state))
+        fitted = fit_detector(Cells.new(values), (), weights, bool(self.known_good), as_seed(self.random_state))
         self.ensemble_, self.calibration_ = fitted.ensemble, fitted.calibration
         self.threshold_ = fitted.calibration.threshold(rate)
         self.anomaly_scores_, self.p_values_ = fitted.scores, fitted.calibration.p_value(fitted.scores)

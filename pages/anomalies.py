@@ -40,7 +40,7 @@ open_page("anomalies")
 table, choices, seed = require_table("sensors"), current_choices(), current_settings().seed
 top = st.container()
 with st.container(border=True):
-    left, right = st.columns([2, 3], gap="large")
+    left, right = st.columns([1, 2], gap="medium")
 with left:
     known_good, normal = controls.situation(table, choices)
 key = (table.digest, choices, known_good, normal, seed)

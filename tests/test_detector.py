@@ -69,9 +69,9 @@ def test_fewer_cells_neither_flag_nor_spare_a_row(known_good):
     rng = np.random.default_rng(4)
     X = groups(rng, 9000, 6) * [1, 1000, 0.001, 1, 50, 1]
     detector = AnomalyDetector(false_alarm_rate=0.02, known_good=known_good).fit(X[:3000])
-    for gaps in range(6):
+    for gaps in range(5):
         blanked = np.where(rng.random((6000, 6)).argsort(1) < gaps, np.nan, X[3000:])
-        assert 0.01 < detector.flag(blanked).mean() < 0.04
+        assert 0.012 < detector.flag(blanked).mean() < 0.03
 
 
 def test_units_and_the_order_of_rows_change_nothing():

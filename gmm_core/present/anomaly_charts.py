@@ -46,7 +46,7 @@ def scores_against(points: pd.DataFrame, title: str, threshold: float) -> alt.La
         across = alt.X("x:T", title=safe_title(title), scale=alt.Scale(type="utc"))
     else:
         points = points.assign(label=points["x"].round(2))
-        across = alt.X("x:Q", title=safe_title(title), scale=alt.Scale(zero=False))
+        across = alt.X("x:Q", title=safe_title(title), scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=8))
     tooltip = [
         alt.Tooltip("row:Q", title="Row", format="d"),
         alt.Tooltip("label:N", title=safe_title(title)),

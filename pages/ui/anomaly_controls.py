@@ -38,7 +38,7 @@ def situation(table: Table, choices: Choices) -> tuple[bool, str | None]:
     labels = memo("outcome labels", outcome, lambda: labels_of(table[outcome])) if outcome else ()
     options = (
         "It may contain anomalies",
-        "Rows marked normal are known to be good" if labels else "Its rows are known to be good",
+        "Its normal rows are known good" if labels else "Its rows are known to be good",
     )
     said = st.radio(
         "What do you know about this file?",

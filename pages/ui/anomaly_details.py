@@ -110,10 +110,10 @@ def plain_likelihood(view: AnomalyView, key: Hashable) -> None:
     chosen, detection, flagged = require_segmentation("sensors"), view.detection, view.flagged
     plain = memo("plain", (key, chosen.key), lambda: plain_ranking(detection, chosen.assignment.log_density))
     both, strangest = int((plain.ranks[flagged] <= len(flagged)).sum()), detection.ranking.order[0]
-    shared = f"Of the {len(flagged):,} flagged rows, it too puts {both:,} among its {len(flagged):,} least likely. "
+    shared = f"Its {len(flagged):,} least likely rows include {both:,} of the flagged ones. "
     st.markdown(
         f"The model from Choose K has {counted(chosen.candidate.k, 'segment')}. {shared * bool(len(flagged))}"
-        f"The strangest row here is its number {plain.ranks[strangest]:,}."
+        f"The row with the highest anomaly score comes at number {plain.ranks[strangest]:,} in its ranking."
     )
     st.caption(
         "That model was fitted on the very rows that it scores, so odd rows can bend it their way, and its figures are "

@@ -15,7 +15,7 @@ def choose(visitor, text):
 
 def test_tuning_a_threshold_on_the_sensors(visitor, tmp_path):
     visitor.open("anomalies").click("Try the example")
-    choose(visitor, "Rows marked normal are known to be good")
+    choose(visitor, "Its normal rows are known good")
     before = flagged(visitor)
     assert len(visitor.marks()) == 2 and min(visitor.marks()) > 20
 

@@ -36,9 +36,7 @@ def test_every_rule_moves_the_threshold_without_a_refit(dashboard):
 
 
 def test_the_cheapest_threshold_can_be_taken_and_the_report_agrees(dashboard):
-    dashboard.example("sensors").open("anomalies").set(
-        "radio", "What do you know", "Rows marked normal are known to be good"
-    )
+    dashboard.example("sensors").open("anomalies").set("radio", "What do you know", "Its normal rows are known good")
     look(dashboard, "Against the outcome").set("number_input", "Cost of a miss", 50.0).click("Use this threshold")
     detection, rule = dashboard.state["anomalies"]
     assert detection.known_good and rule == detection.least_cost_rule(50, 1)

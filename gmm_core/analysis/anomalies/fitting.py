@@ -158,7 +158,10 @@ def _fit_ensemble(
     fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first
     outline = fit_mixture(sample(np.arange(min(size, len(pool))), False), OUTLINE, rng)
     ensemble = Ensemble(scales, fitted, GapCorrection(outline, np.empty(0), 0.0))
-    return _levelled(ensemble, pool.take(np.arange(PATTERNS * ROWS_A_PATTERN) % len(pool)), known_good, rng)
+    trial = np.arange(PATTERNS * ROWS_A_PATTERN) % len(pool)
+    if weights is not None and np.ptp(weights):
+        trial = rng.choice(len(pool), len(trial), p=weights / weights.sum())
+    return _levelled(ensemble, pool.take(trial), known_good, rng)
 
 
 def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random.Generator) -> Ensemble:
@@ -175,7 +178,7 @@ def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random
     levelled = zip(ensemble.members, typical.tolist(), knees.tolist(), _weights(ensemble.members, knees), strict=True)
     members = tuple(replace(member, typical=t, knee=k, weight=w) for member, t, k, w in levelled)
     ensemble = replace(ensemble, members=members)
-    ordinary = np.tile(known_good | ~find_wild(ensemble.combined(excess[:n]).detailed), 2)
+    ordinary = np.tile(np.ones(n, bool) if known_good else ~find_wild(ensemble.combined(excess[:n]).detailed), 2)
     excess, ratios = np.asfortranarray(excess[ordinary]), ratios[ordinary]
     stretch = fit_stretch(lambda power: ensemble.combined(excess * ratios**power).overall.reshape(2, -1))
     return replace(ensemble, gaps=GapCorrection(outline, offsets, stretch))

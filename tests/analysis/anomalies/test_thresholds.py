@@ -56,7 +56,7 @@ def test_each_rule_flags_what_it_says(rule, count):
     assert ranked.count(threshold) == (ranked.scores >= threshold).sum() == count
 
 
-@pytest.mark.parametrize("wild", [0, 10, 200])
+@pytest.mark.parametrize("wild", [0, 40, 200])
 def test_the_false_discovery_rate_is_that_of_benjamini_and_hochberg(wild):
     ranked = ranking(wild)
     scores = ranked.rising
