@@ -11,6 +11,7 @@ _OBJECTIONS = {
     "small": "one of its groups is too small to be a segment",
     "blurred": "some of its groups run into each other, with no thinner stretch between them",
     "slight": "its extra groups add little",
+    "chance": "an even spread of the rows, or chance, explains them as well",
 }
 
 
@@ -36,6 +37,8 @@ def reason(advice: Advice, sweep: Sweep, tried: Sequence[int]) -> str:
     if chosen.k > 1:
         shapes = f" Their shapes: {STRUCTURES[chosen.structure]}." if sweep.searcher.data.d > 1 else ""
         text = f"These groups give the best balance of fit, simplicity and clear borders.{shapes} "
+        if chosen in advice.objections:
+            text = f"No fit has clear borders all round, and this is the best of them.{shapes} "
     if lowest == chosen:
         return text + "This model also has the lowest BIC."
     why = _OBJECTIONS.get(advice.objections.get(lowest, ""), "it leaves more rows torn between groups")

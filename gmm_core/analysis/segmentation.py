@@ -113,7 +113,7 @@ class Search:
                 "The model has more parameters than these columns can identify: quite different segments would fit "
                 "equally well. Add columns, or use fewer segments."
             )
-        if len(self.settings.k) == 1 and (objection := self.advice.objections.get(self.recommended)):
+        if objection := self.advice.objections.get(self.recommended):
             found.append(words.objection(objection))
         return tuple(found)
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _QUANTILES = 20_001
-_SPIKE_SHARE, _INNER_SPIKE_SHARE = 0.08, 0.25  # of the rows: at zero or an end of the range, and anywhere else
+# A share of the rows, and a multiple of the neighbouring values' rows: at zero or an end, and anywhere else.
+_SPIKE, _INNER_SPIKE = (0.08, 3), (0.12, 8)
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,13 @@ def learn_measure(
 
 
 def _spikes(ordered: np.ndarray) -> tuple[float, ...]:
-    """Values such as zero or a ceiling, which hold many rows and three times as many as the values next to them."""
+    """Values such as zero, a ceiling or a filled-in mean, which hold many rows and far more than their neighbours."""
     values, counts = np.unique(ordered, return_counts=True)
-    usual = (values == 0) | (values == values[0]) | (values == values[-1])
     spikes = []
-    for i in np.flatnonzero(counts >= len(ordered) * np.where(usual, _SPIKE_SHARE, _INNER_SPIKE_SHARE)):
-        if counts[i] >= max(3 * np.r_[counts[max(i - 2, 0) : i], counts[i + 1 : i + 3], 0].max(), 8):
+    for i in np.flatnonzero(counts >= max(_SPIKE[0] * len(ordered), 8)):
+        share, times = _SPIKE if values[i] in (0, values[0], values[-1]) else _INNER_SPIKE
+        neighbours = np.r_[counts[max(i - 2, 0) : i], counts[i + 1 : i + 3], 0]
+        if counts[i] >= max(share * len(ordered), times * neighbours.max()):
             spikes.append(float(values[i]))
     return tuple(spikes) if len(values) - len(spikes) >= 3 else ()
 

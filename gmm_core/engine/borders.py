@@ -38,22 +38,23 @@ def find_borders(fit: Fit, sample: Data, complete: bool) -> Borders:
     both = np.einsum("ia,ib->ab", shares * sample.weights[:, None], shares)
     sizes = both.sum(1) + 1e-300
     overlaps = both / np.minimum(sizes[:, None], sizes)
-    islands, dips = np.arange(k), True
+    islands, blurred, dips = np.arange(k), False, True
     for a, b in sorted(combinations(range(k), 2), key=lambda pair: -overlaps[pair]):
         overlap = overlaps[a, b]
         if overlap < APART and (islands[a] == islands[b] or not np.isnan(sample.values).any()):
             continue
+        if blurred and islands[a] == islands[b]:
+            continue
         ratio, certainty = _valley(fit, sample, a, b, shares[:, a] + shares[:, b]) if mixture.d else (1.0, 0.0)
         gap = (ratio < DEEP or (complete and ratio < 0.5)) and certainty > 1.5
         gap |= complete and ratio < GAP and certainty > 3.5
-        gap |= _tight(fit, a, b) if mixture.d else overlap < 0.02
+        gap |= _tight(fit, a, b) or (complete and _crossed(fit, a, b)) if mixture.d else overlap < 0.02
         if gap and fit.guard.rows * (mixture.weights[a] + mixture.weights[b]) >= ROWS_A_COLUMN * mixture.d:
             continue
-        if overlap > BLURRED or (overlap > CLEAN and not (complete and ratio < DIP)):
-            return Borders(islands, True, False)
+        blurred |= overlap > BLURRED or (overlap > CLEAN and not (complete and ratio < DIP))
         islands[islands == islands[b]] = islands[a]
         dips &= ratio <= DIP
-    return Borders(islands, False, dips)
+    return Borders(islands, blurred, dips)
 
 
 def _tight(fit: Fit, a: int, b: int) -> bool:
@@ -61,6 +62,13 @@ def _tight(fit: Fit, a: int, b: int) -> bool:
     mixture = fit.mixture
     small, large = sorted((a, b), key=lambda k: mixture.weights[k])
     return bool((TIGHT * mixture.variances[small] < mixture.variances[large]).all())
+
+
+def _crossed(fit: Fit, a: int, b: int) -> bool:
+    """Whether each group is far longer than the other in some direction, as the bars of a cross are."""
+    first, second = fit.mixture.spreads[[a, b]]
+    ratios = first / second if fit.mixture.width == 1 else np.linalg.eigvals(np.linalg.solve(second, first)).real
+    return bool(min(ratios.max(), 1 / ratios.min()) > TIGHT / 2 and fit.mixture.d <= 3)
 
 
 def _valley(fit: Fit, sample: Data, a: int, b: int, belonging: np.ndarray) -> tuple[float, float]:

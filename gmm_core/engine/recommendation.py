@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmm_core.engine.borders import find_borders
+from gmm_core.engine.chunks import Data
 from gmm_core.engine.em import Fit
 from gmm_core.engine.sweep import Candidate, Fits, Sweep
 
@@ -24,7 +25,7 @@ JUDGED, JUDGED_ROWS = 3, 20_000  # structures for each K, and the most rows that
 class Advice:
     candidate: Candidate
     by_k: dict[int, Candidate]  # the one to show if the user asks for K segments
-    objections: dict[Candidate, str]  # "small", "blurred" or "slight", for sound fits that were passed over
+    objections: dict[Candidate, str]  # "small", "blurred", "slight" or "chance", for sound fits that were passed over
 
 
 def recommend(sweep: Sweep) -> Advice:
@@ -37,7 +38,7 @@ def recommend(sweep: Sweep) -> Advice:
     gain = base.bic - min(fit.icl for c, fit in fits.items() if c.k <= 9 or fit is base)
     cut_cost = max(CUT_SHARE * gain, 2 * CUT_LEAST * base.weight)
 
-    scores, by_k, cut = dict[Candidate, float](), {}, set()
+    scores, by_k, cut, parted = dict[Candidate, float](), {}, set(), []
     for k in sorted({c.k for c in fits}):
         ranked = sorted((c for c in fits if c.k == k), key=lambda c: (c in objections, fits[c].icl + fits[c].bic))
         by_k[k], complete = ranked[0], _levels_off(sweep.fits, k)
@@ -45,6 +46,7 @@ def recommend(sweep: Sweep) -> Advice:
             fit, borders = fits[c], find_borders(fits[c], judged, complete)
             if borders.blurred or (borders.cuts and tried):  # a second choice of cuts would be picked for its luck
                 objections[c] = "blurred"
+                parted += [c] * bool(np.bincount(borders.islands, fit.mixture.weights).max() < 1 - LEAST_SHARE)
             elif (_small(fit, LEAST_SHARE) & (np.bincount(borders.islands)[borders.islands] > 1)).any():
                 objections[c] = "small"
             else:
@@ -55,9 +57,32 @@ def recommend(sweep: Sweep) -> Advice:
                     scores[c] = fit.icl + cut_cost * borders.cuts * (0.9 + 0.1 * borders.cuts)
                     cut.add(c)
                 break
-    chosen = min(by_k.values(), key=lambda c: (scores.get(c, math.inf), objections.get(c) == "small", fits[c].icl))
-    objections |= {c: "slight" for c in cut if c.k > chosen.k}
+    allowed = [c for c in by_k.values() if c.k <= sweep.lowest_bic.k]
+    chosen = min(allowed, key=lambda c: (scores.get(c, math.inf), objections.get(c) == "small", fits[c].icl))
+    if (
+        chosen.k == 1 and parted and parted[0].k <= sweep.lowest_bic.k
+    ):  # there is a gap somewhere, so "no groups" would be wrong
+        chosen = by_k[parted[0].k] = parted[0]
+    if 1 in by_k and chosen.k > 1 and not _beats_no_groups(sweep, fits[chosen], judged):
+        objections[chosen], chosen = "chance", by_k[1]
+    objections = {c: "slight" for c in cut if c.k > chosen.k} | objections
     return Advice(chosen, by_k, objections)
+
+
+def _beats_no_groups(sweep: Sweep, fit: Fit, rows: Data) -> bool:
+    """Whether the fit is clearly better than one bell, and than columns that are each a bell or simply flat."""
+    searcher = sweep.searcher
+    upright = searcher.run(searcher.starts.clustered(1, "VVI", searcher.rng(1)), rows)
+    values = rows.values[rows.weights > 0]
+    widths = (np.fmax.reduce(values) - np.fmin.reduce(values)) * (1 + 2 / len(values)) + 2 * np.sqrt(fit.guard.floor)
+    flatter = np.maximum(np.log(2 * np.pi * np.e * upright.mixture.variances[0] / widths**2), 0.0)
+    lowest = min(
+        upright.bic - fit.weight * np.isfinite(values).mean(0) @ flatter,
+        *(f.bic for c, f in sweep.sound.items() if c.k == 1),
+    )
+    # BIC is too lenient when the parameters are many for the cells, by about AICc's correction.
+    count, cells = fit.mixture.n_parameters, searcher.rows * (rows.d + len(rows.levels))
+    return fit.bic + 2 * count * (count + 1) / max(cells - count - 1, 1) < lowest
 
 
 def _small(fit: Fit, share: float) -> np.ndarray:

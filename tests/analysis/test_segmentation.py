@@ -28,6 +28,8 @@ def mostly_zero(rng, n):
 NO_GROUPS = {
     "skewed": lambda rng: rng.lognormal(size=(1200, 3)),
     "flat": lambda rng: rng.random((1500, 2)),
+    "flat and short": lambda rng: rng.random((250, 1)),
+    "a handful of rows": lambda rng: rng.normal(size=(20, 3)),
     "ratings": lambda rng: rng.normal(3.5, 0.9, (900, 4)).round().clip(1, 6),
     "heavy tails": lambda rng: rng.standard_t(3, (2000, 3)),
     "mostly zero": lambda rng: np.c_[rng.normal(size=(1500, 2)), mostly_zero(rng, 1500)],
@@ -57,6 +59,11 @@ def test_zeros_gaps_and_wild_rows_leave_the_groups_alone(family):
     assert np.flatnonzero(segment < 0).tolist() == [40]
     assert 2 < model.filled(table)["c"][3:40].mean() < 12
     assert len(search.warnings) == 2
+
+
+def test_two_groups_that_cross():
+    bars = np.random.default_rng(0).normal(size=(600, 2)) * np.repeat([[8, 1], [1, 8]], 300, axis=0)
+    assert search_segments(table_of(bars), Choices()).recommended.k == 2
 
 
 def test_a_small_far_group_is_a_segment_and_not_wild():
