@@ -4,14 +4,13 @@ import streamlit as st
 
 from gmm_core.analysis.overview import column_summaries, column_uses
 from gmm_core.data.export import rows_csv
-from gmm_core.data.recipe import Recipe, learn_recipe
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from pages.ui.columns import feature_controls, roles_table
 from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker
 from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import finished_segmentation, require_segmentation
-from pages.ui.state import current_choices, current_table, require_table, take_in, widget_key
+from pages.ui.state import current_choices, current_recipe, current_table, require_table, take_in, widget_key
 from pages.ui.text import answer, bullets, safe
 from pages.ui.visit import memo
 from pages.ui.widgets import download
@@ -28,17 +27,11 @@ if current_table() is None:
     st.stop()
 
 table, choices, source = require_table(), current_choices(), st.session_state["source"]
-
-
-def recipe_or_cause() -> Recipe | str:
-    try:
-        return learn_recipe(table, choices)
-    except InputError as error:
-        return str(error)
-
-
-learned = memo("recipe", choices, recipe_or_cause)
-recipe = None if isinstance(learned, str) else learned
+recipe, cause = None, ""
+try:
+    recipe = current_recipe()
+except InputError as error:
+    cause = str(error)
 size = f"{table.name} has {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
 if recipe:
     answer(f"{size}. The segments will be based on {counted(len(recipe.features), 'column')}.")
@@ -47,7 +40,7 @@ if recipe:
         link("anomalies", "Or find unusual rows")
 else:
     answer(f"{size}, but cannot be fitted yet.")
-    st.error(safe(learned))
+    st.error(safe(cause))
 with st.expander("Load another file or example"):
     loader()
 

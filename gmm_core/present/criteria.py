@@ -60,5 +60,9 @@ def criterion_chart(
     if len(marked):
         rings = alt.Chart(marked).encode(x, y, tooltip=tooltip)
         layers.append(rings.mark_point(size=240, strokeWidth=2.5, color=colour(5), opacity=1))
-        layers.append(rings.mark_text(dy=20, fontSize=12, fontWeight="bold", color=colour(5)).encode(text="label:N"))
+        layers.append(
+            rings.mark_text(dy=-20 if higher else 20, fontSize=12, fontWeight="bold", color=colour(5)).encode(
+                text="label:N"
+            )
+        )
     return alt.LayerChart(layer=layers, height=height)

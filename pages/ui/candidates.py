@@ -11,6 +11,7 @@ from gmm_core.engine.structures import STRUCTURES, equivalent
 from gmm_core.present.criteria import criterion_chart
 from pages.ui.jobs import background
 from pages.ui.segmentation import Segmentation, choose, current_settings
+from pages.ui.tables import rows_table
 from pages.ui.text import safe
 from pages.ui.widgets import chart
 
@@ -138,17 +139,19 @@ def _table(frame: pd.DataFrame, marks: dict[str, Candidate], shapes: bool) -> No
             "Remark": frame["reason"],
         }
     )
-    rejected = shown["Status"] != "ok"
-    shown = pd.concat([shown[shown["Pick"] != ""], shown[(shown["Pick"] == "") & ~rejected], shown[rejected]])
+    rejected = shown[shown["Status"] != "ok"]
+    shown = pd.concat([shown[shown["Pick"] != ""], shown[(shown["Pick"] == "") & (shown["Status"] == "ok")], rejected])
     formats = {title: st.column_config.NumberColumn(format="%,.1f") for title in figures.values()}
-    formats["Pick"] = st.column_config.TextColumn(width=20 + 6 * int(shown["Pick"].str.len().max()))
-    formats["Remark"] = st.column_config.TextColumn(width=20 + 6 * max(int(shown["Remark"].str.len().max()), 8))
-    st.dataframe(shown, hide_index=True, column_config=formats, height=min(35 * len(shown) + 38, 318), placeholder="")
+    for words in ("Pick", "Remark"):
+        formats[words] = st.column_config.TextColumn(width=max(32 + 6 * int(shown[words].str.len().max()), 70))
+    st.dataframe(shown, hide_index=True, column_config=formats, height=35 * min(len(shown), 8) + 38, placeholder="")
     st.caption(
-        f"{counted(len(shown), 'candidate')}, of which {rejected.sum():,} rejected or not tried; those come last. "
-        "Figures are in the file's units. A fit that could not win was stopped early, and may look a "
-        "little worse than it is."
+        f"{counted(len(shown), 'candidate')}, with figures in the file's units. A fit that could not win was stopped "
+        "early, and may look a little worse than it is."
     )
+    if len(rejected):
+        with st.expander(f"Why {len(rejected):,} of them could not be used"):
+            rows_table(rejected.filter(["K", "Shape", "Status", "Remark"]).sort_values("K", kind="stable"))
 
 
 def _distinct(search: Search, current: Candidate) -> pd.DataFrame:

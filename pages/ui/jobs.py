@@ -10,7 +10,7 @@ import streamlit as st
 from gmm_core.errors import InputError
 from gmm_core.progress import Cancelled
 from pages.ui.text import safe
-from pages.ui.visit import Job, visit
+from pages.ui.visit import Job, give_back_memory, visit
 
 T = TypeVar("T")
 
@@ -58,6 +58,7 @@ def start(name: str, key: Hashable, work: Callable[[Job], Any]) -> Job:
         return jobs[name]
     if name in jobs:
         jobs[name].cancel()
+        give_back_memory()
     jobs[name] = job = Job(key)
     Thread(target=_run, args=(job, work), name=name, daemon=True).start()
     job.finished.wait(QUICK)
@@ -84,7 +85,7 @@ def _watch(name: str, label: str, so_far: Callable[[Any], None] | None) -> None:
     if job is None or job.cancelled or job.finished.is_set():
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.progress(min(max(job.done, 0.0), 1.0), safe(f"{label}: {job.step}" if job.step else f"{label}…"))
+        st.progress(min(max(job.done, 0.0), 1.0), safe(f"{label} · {job.step}" if job.step else f"{label}…"))
         st.button("Cancel", key=f"cancel {name}", on_click=_cancel, args=(name,))
     if so_far and job.so_far is not None:
         so_far(job.so_far)

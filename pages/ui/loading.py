@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gmm_core.data.examples import EXAMPLES
 from gmm_core.data.options import SEPARATORS, ReadOptions
@@ -47,7 +48,7 @@ def uploader(label: str, name: str, on_file: Callable[[bytes, str], None]) -> No
 
     def take() -> None:
         upload, context = st.session_state[key], get_script_run_ctx()
-        if upload is not None and context is not None:
+        if isinstance(upload, UploadedFile) and context is not None:
             on_file(upload.getvalue(), upload.name)
             # Streamlit would hold on to every file that the visitor ever uploaded.
             st.session_state[f"uploads {name}"] = count + 1

@@ -13,13 +13,14 @@ from gmm_core.data.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.model import Assignment, SegmentModel
 from pages.ui.jobs import background, wait_for
-from pages.ui.state import current_choices, require_table
+from pages.ui.state import current_choices, current_recipe, require_table
+from pages.ui.text import input_errors
 from pages.ui.visit import Job, visit
 
 
 @dataclass(frozen=True)
 class Segmentation:
-    """The chosen model and each row's segment. `key` changes with the fit, but not with the names."""
+    """The chosen model and each row's segment. `key` changes with the fit and the choices, not the names."""
 
     key: Hashable
     table: Table
@@ -31,7 +32,11 @@ class Segmentation:
 
     @property
     def search_key(self) -> Hashable:
-        return (self.table.digest, self.choices, self.search.settings)
+        return (self.table.digest, self.search.recipe, self.search.settings)
+
+    @property
+    def fit_key(self) -> Hashable:
+        return (self.search_key, self.candidate)
 
 
 def current_settings() -> Settings:
@@ -41,7 +46,8 @@ def current_settings() -> Settings:
 def choose(choice: Candidate | int) -> None:
     """Use a candidate, or the best with so many segments, in place of the recommendation until the search changes."""
     job = visit().jobs["search"]
-    st.session_state["candidate"] = (job.key, job.result.best_with(choice) if isinstance(choice, int) else choice)
+    if job.result is not None:
+        st.session_state["candidate"] = (job.key, job.result.best_with(choice) if isinstance(choice, int) else choice)
 
 
 def rename(segment: int, name: str) -> None:
@@ -56,19 +62,21 @@ def require_segmentation(
 ) -> Segmentation:
     """The visitor's segmentation. Until there is one, the page ends with the empty state or the search's progress."""
     table, choices, settings = require_table(example), current_choices(), current_settings()
-    search_key = (table.digest, choices, settings)
+    with input_errors():
+        # A choice that leaves the features as they are, such as most outcomes, needs no new search.
+        search_key = (table.digest, current_recipe(), settings)
     search = wait_for(
         "search",
         search_key,
         lambda job: search_segments(table, choices, settings, job, job.show),
-        "Looking for segments",
+        "Searching",
         so_far,
     )
     chosen_for, candidate = st.session_state.get("candidate", (None, None))
     if chosen_for != search_key:
         candidate = search.recommended
-    key, models = (search_key, candidate), st.session_state.get("models", {})
-    known, previous = models.get(key), next(reversed(models.values()), None)
+    key, models = (table.digest, choices, settings, candidate), st.session_state.get("models", {})
+    known, previous = models.get((search_key, candidate)), next(reversed(models.values()), None)
 
     def describe(job: Job) -> Segmentation:
         model = known or named(search.model(candidate), table, previous)
@@ -92,11 +100,13 @@ def finished_segmentation() -> Segmentation | None:
 def stability_of(segmentation: Segmentation) -> Stability | None:
     """The bootstrap grades, or None while their progress is drawn here."""
     search, model = segmentation.search, segmentation.model
-    return background("stability", segmentation.key, lambda job: stability(search, model, job), "Checking stability")
+    return background(
+        "stability", segmentation.fit_key, lambda job: stability(search, model, job), "Checking stability"
+    )
 
 
 def _remember(segmentation: Segmentation) -> None:
     """Keep each model that the visitor has seen, the latest last, so that its names come back with it."""
     models = st.session_state.setdefault("models", {})
-    models.pop(segmentation.key, None)
-    models[segmentation.key] = segmentation.model
+    models.pop(segmentation.fit_key, None)
+    models[segmentation.fit_key] = segmentation.model

@@ -10,13 +10,13 @@ import streamlit as st
 from gmm_core.data.examples import EXAMPLES
 from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.read import read_table, table_from_frame
-from gmm_core.data.recipe import Choices
+from gmm_core.data.recipe import Choices, Recipe, learn_recipe
 from gmm_core.data.table import Table
 from gmm_core.data.workbook import sheet_names
 from gmm_core.errors import InputError
 from pages.ui.jobs import background
 from pages.ui.navigation import link
-from pages.ui.visit import Job, give_back_memory, visit
+from pages.ui.visit import Job, give_back_memory, memo, visit
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,10 @@ def _adopt(source: Source, table: Table) -> None:
 
 def _still_valid(choices: Choices, table: Table) -> Choices:
     """The choices that name columns which the table, read anew, still has."""
-    names = set(table.names)
+    names, usable = set(table.names), {column.name for column in table.with_role("measure", "category")}
     return replace(
         choices,
-        columns=tuple(name for name in choices.columns if name in names),
+        columns=tuple(name for name in choices.columns if name in usable),
         exclude=tuple(name for name in choices.exclude if name in names),
         outcome=choices.outcome if choices.outcome in names else None,
         weight=choices.weight if choices.weight in names else None,
@@ -112,6 +112,12 @@ def current_table() -> Table | None:
 
 def current_choices() -> Choices:
     return st.session_state.get("choices", Choices())
+
+
+def current_recipe() -> Recipe:
+    """The features that the choices give on the loaded table. Raises if it cannot be fitted."""
+    table, choices = st.session_state["table"], current_choices()
+    return memo("recipe", choices, lambda: learn_recipe(table, choices))
 
 
 def require_table(example: str = "customers") -> Table:

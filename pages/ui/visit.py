@@ -5,7 +5,7 @@ import time
 import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from threading import Event, Thread, Timer
+from threading import Event, Lock, Thread
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -16,6 +16,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from gmm_core.progress import Cancelled
 
 T = TypeVar("T")
+_SWEEP_DUE = Lock()
 
 # Arrow's own allocator keeps much of what threads that have ended once used.
 pa.set_memory_pool(pa.system_memory_pool())
@@ -113,9 +114,10 @@ def give_back_memory() -> None:
     """Return what has been let go to the system, once cancelled work has had a moment to stop."""
 
     def sweep() -> None:
+        time.sleep(2)
+        _SWEEP_DUE.release()
         gc.collect()
         pa.system_memory_pool().release_unused()
 
-    timer = Timer(2, sweep)
-    timer.daemon = True
-    timer.start()
+    if _SWEEP_DUE.acquire(blocking=False):
+        Thread(target=sweep, name="sweep", daemon=True).start()

@@ -16,7 +16,8 @@ MIME = {".csv": "text/csv", ".json": "application/json", ".html": "text/html"}
 
 def chart(drawing: Any, note: str = "") -> None:
     """Draw an Altair chart at full width, over a caption of our own words."""
-    compact = drawing.configure_axis(titlePadding=8, labelPadding=6).configure_legend(offset=16, padding=0)
+    compact = drawing.copy(deep=False)
+    compact.config = {"axis": {"titlePadding": 8, "labelPadding": 6}, "legend": {"offset": 16, "padding": 0}}
     compact.padding = {"left": 2, "right": 8, "top": 6, "bottom": 2}
     st.altair_chart(compact, width="stretch")
     if note:

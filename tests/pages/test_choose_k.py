@@ -10,7 +10,7 @@ def blobs(k, n=80):
 
 
 def candidates(dashboard):
-    return dashboard.app.dataframe[-1].value
+    return next(table.value for table in dashboard.app.dataframe if "BIC" in table.value)
 
 
 def in_use(dashboard):
@@ -36,6 +36,20 @@ def test_an_override_holds_on_other_pages_and_repeats_no_search(dashboard):
     assert dashboard.open("data").open("choose_k").widget("selectbox", "Or choose").value == 2
     assert in_use(dashboard.set("selectbox", "Shape of", "EEE")).model.mixture.structure == "EEE"
     assert dashboard.state["visit"].jobs["search"] is search
+
+
+def test_a_new_outcome_keeps_the_search_and_the_override(dashboard):
+    dashboard.upload(blobs(3).assign(side=["l", "r"] * 120)).open("choose_k").set("selectbox", "Or choose", 2)
+    search = in_use(dashboard).search
+    chosen = in_use(dashboard.open("data").set("selectbox", "Outcome", "side").open("choose_k"))
+    assert chosen.search is search and (chosen.candidate.k, chosen.choices.outcome) == (2, "side")
+
+
+def test_a_rejected_candidate_says_why(dashboard):
+    dashboard.upload(blobs(2, 8)).open("choose_k")
+    rejected = dashboard.app.dataframe[-1].value
+    assert len(rejected) == (candidates(dashboard)["Status"] != "ok").sum() > 0
+    assert (rejected["Remark"].str.len() > 10).all()
 
 
 def test_the_range_widens_in_one_click(dashboard):
