@@ -8,9 +8,9 @@ from gmm_core.engine.structures import STRUCTURES
 from gmm_core.engine.sweep import Candidate, Sweep
 
 _OBJECTIONS = {
-    "small": "one of its groups is too small to be a segment",
-    "blurred": "some of its groups run into each other, with no thinner stretch between them",
-    "slight": "its extra groups add little",
+    "small": "one of its segments is too small",
+    "blurred": "some of its segments run into each other, with no thinner stretch between them",
+    "slight": "its extra segments add little",
     "chance": "an even spread of the rows, or chance, explains them as well",
 }
 
@@ -36,13 +36,14 @@ def reason(advice: Advice, sweep: Sweep, tried: Sequence[int]) -> str:
     text = ""
     if chosen.k > 1:
         shapes = f" Their shapes: {STRUCTURES[chosen.structure]}." if sweep.searcher.data.d > 1 else ""
-        text = f"These groups give the best balance of fit, simplicity and clear borders.{shapes} "
+        text = f"These segments give the best balance of fit, simplicity and clear borders.{shapes} "
         if chosen in advice.objections:
             text = f"No fit has clear borders all round, and this is the best of them.{shapes} "
     if lowest == chosen:
         return text + "This model also has the lowest BIC."
-    why = _OBJECTIONS.get(advice.objections.get(lowest, ""), "it leaves more rows torn between groups")
-    return text + f"The lowest BIC goes to {counted(lowest.k, 'group')} ({lowest.structure}), but {why}."
+    other = " of another shape" * (lowest.k == chosen.k)
+    why = _OBJECTIONS.get(advice.objections.get(lowest, ""), "it leaves more rows torn between segments")
+    return text + f"The lowest BIC goes to {counted(lowest.k, 'segment')}{other}, but {why}."
 
 
 def alternatives(advice: Advice, sweep: Sweep) -> tuple[tuple[Candidate, str], ...]:

@@ -83,10 +83,10 @@ class Data:
     @property
     def cost(self) -> int:
         """Roughly the multiplications that one component spends on one row."""
-        return self.d * (self.d + 8) + 3 * sum(self.levels) + 32
+        return self.d * (self.d + 8) * (1 if self.order is None else 3) + 3 * sum(self.levels) + 32
 
     def chunks(self) -> list[slice]:
-        """Runs of blocks. They depend on the data's shape alone, so the number of threads never changes a result."""
+        """Runs of blocks. They depend on the data alone, so the number of threads never changes a result."""
         blocks = len(self.blocks)
         count = math.ceil(blocks / max(CHUNK_WORK / (self.cost * BLOCK), FEWEST_BLOCKS))
         count += count % 2 if count > 1 else 0

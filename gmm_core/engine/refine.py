@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from gmm_core.engine.candidates import Candidate, Fits, fronts, leaders
 from gmm_core.engine.chunks import Data
-from gmm_core.engine.em import MAX_ITER, TOL, Fit
+from gmm_core.engine.em import TOL, Fit
 from gmm_core.engine.search import PACE, RACE_TOL, Searcher, merit
 from gmm_core.engine.threads import each
 from gmm_core.progress import Progress
 
-CHEAP = 2e7  # rows x cost, up to which a pass over the rows is not worth saving
+CHEAP = 8e6  # rows x cost, up to which a pass over the rows is not worth saving
+SETTLING_STEPS = 200  # a fit that still creeps after this many is on a plateau
 TIE = 0.1  # BIC a row
 
 
@@ -37,11 +38,11 @@ class Stage:
             self.fits |= dict(zip(rivals, each(self._refine, rivals), strict=True))
             if self.cheap and self.rows is not self.before:
                 self._grow(best)
-        if every_k and self.cheap:
+        if every_k and self.rows.n * self.rows.cost <= 4 * CHEAP and self.tight == TOL:
             each(self._break_tie, list(fronts(self.fits)))
         return self.fits
 
-    def _step(self, fit: Fit, max_iter: int = MAX_ITER, tol: float = 0.0) -> Fit:
+    def _step(self, fit: Fit, max_iter: int = SETTLING_STEPS, tol: float = 0.0) -> Fit:
         self.progress(min(next(self._calls) / (1.5 * len(self.fits)), 1.0), "Refining the fits")
         final = tol <= self.tight
         new = self.searcher.run(fit.mixture, self.rows, max_iter, max(tol, self.tight), patience=1 + final)
@@ -81,7 +82,7 @@ class Stage:
     def _grow(self, best: Candidate) -> None:
         """More rows can show a split that the sample could not."""
         above = Candidate(best.k + 1, best.structure)
-        if above in self.fits and self.fits[best].fault is None:
+        if above in self.fits and not self.fits[above].estimated and self.fits[best].fault is None:
             starts = self.searcher.grown(self.fits[best].mixture, self.searcher.rng(above.k), 3, False)
             self._offer(above, self.searcher.race(starts, self.rows, holder=self.fits[above]))
 
@@ -91,8 +92,9 @@ class Stage:
         fit = self.fits[first]
         if k > 1 and others and self.fits[others[0]].bic - fit.bic < TIE * fit.weight:
             for c in first, others[0]:
-                self._offer(c, self.searcher.run(fit.mixture.restructured(c.structure), self.rows))
+                self._offer(c, self.searcher.run(fit.mixture.restructured(c.structure), self.rows, 40))
 
     def _offer(self, c: Candidate, fit: Fit) -> None:
-        if merit(fit) > (merit(self.fits[c])[0], self.fits[c].trace[-1] + 1e-3):
+        sound, objective = merit(self.fits[c])
+        if merit(fit) > (sound, -math.inf if self.fits[c].estimated else objective + 1e-3):
             self.fits[c] = replace(fit, converged=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from gmm_core.engine import moves
 from gmm_core.engine.candidates import Candidate, Fits, fronts, leaders
 from gmm_core.engine.em import TOL, Fit
-from gmm_core.engine.refine import Stage
+from gmm_core.engine.refine import SETTLING_STEPS, Stage
 from gmm_core.engine.search import Searcher
 from gmm_core.engine.structures import STRUCTURES, equivalent, fewest_rows, is_diagonal
 from gmm_core.engine.threads import each
@@ -16,7 +16,7 @@ from gmm_core.progress import Progress, part_of, silent
 
 LEADS = ("VVV", "VVI", "EEE")  # searched thoroughly; the other structures start from their optima
 MOST_TILTED_COLUMNS = 200
-SETTLING_STEPS = 200
+HANDFUL = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def run_sweep(
 ) -> Sweep:
     """Search upward in K on the sample, look back down, then carry every fit to all rows. on_fits sees each stage.
 
-    With `every_k`, the best model of each K is searched for as hard as the best of all.
+    With `every_k`, the best model of each K up to a handful is searched for as hard as the best of all.
     """
     d, ks = searcher.data.d, sorted(set(ks))
     asked = [Candidate(k, code) for k in ks for code in STRUCTURES if code in structures]
@@ -144,7 +144,14 @@ def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress
     """Try the best models again from the fit with one more component, and shake them."""
     order = leaders(fits)
     front = {k: c for k, c in fronts(fits).items() if k > 1}
-    shaken = list(dict.fromkeys([*order[: 2 + len(fits) // 40], *(front.values() if every_k else ())]))
+    shaken = list(
+        dict.fromkeys(
+            [
+                *order[: 2 if every_k else 2 + len(fits) // 40],
+                *(c for k, c in front.items() if every_k and k <= HANDFUL),
+            ]
+        )
+    )
 
     def descend(code: str) -> None:
         for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):
@@ -158,8 +165,8 @@ def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress
         progress(shaken.index(c) / len(shaken), "Looking for better fits")
         rng = searcher.rng(c.k)
         if every_k and c.k > 1:
-            fits[c] = searcher.race(searcher.fresh(c.k, c.structure, rng, 8 if c.k <= 6 else 3), holder=fits[c])
-        fits[c] = searcher.improved(fits[c], rng, 3 if every_k else 1)
+            fits[c] = searcher.race(searcher.fresh(c.k, c.structure, rng, 8), holder=fits[c])
+        fits[c] = searcher.improved(fits[c], rng, 3 if every_k and c.k <= HANDFUL else 1)
 
     lowest = {k: fits[c].bic for k, c in front.items()}
     each(descend, list(dict.fromkeys(c.structure for c in [*front.values(), *order[:6]])))
