@@ -64,6 +64,12 @@ def spoken(names: Sequence[str]) -> dict[str, str]:
     return {name: said if said and uses[said] == 1 else name for name, said in words.items()}
 
 
+def yes_level(levels: Sequence[str]) -> int | None:
+    """The place of the "yes", if the levels are a yes and a no. A 1 beside a 2 is not one."""
+    said = [level.lower() in YES for level in levels if level.lower() in YES + NO]
+    return said.index(True) if len(levels) == 2 and sorted(said) == [False, True] else None
+
+
 def graded(grade: str, said: str) -> str:
     """A grade such as 'very high' with a column's words, as people put it: 'long tenure', 'many orders', 'older'."""
     count = re.fullmatch(r"(?:num|number of|no\.? of|nb) (.+s)", said)

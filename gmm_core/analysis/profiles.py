@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmm_core.analysis.agreement import contingency
-from gmm_core.analysis.phrases import YES, number
+from gmm_core.analysis.phrases import number, yes_level
 from gmm_core.data.table import Column, Table
 
 MOST_ROWS = 100_000
@@ -206,8 +206,10 @@ def _outcome(column: Column, groups: Groups) -> Outcome | None:
         return None
     found = _category(column.name, column.codes, column.levels, groups)
     counted = np.nan_to_num(found.shares).argmax(1)
-    yes = [i for i, level in enumerate(found.levels) if level.lower() in YES and len(found.levels) == 2]
+    yes = yes_level(found.levels)
     if len(found.levels) == 2:
-        counted[:] = yes[0] if yes else found.overall.argmin()
+        counted[:] = found.overall.argmin() if yes is None else yes
     levels = tuple(found.levels[i] for i in counted)
-    return Outcome(column.name, levels, found.shares[np.arange(groups.k), counted], found.overall[counted], bool(yes))
+    return Outcome(
+        column.name, levels, found.shares[np.arange(groups.k), counted], found.overall[counted], yes is not None
+    )

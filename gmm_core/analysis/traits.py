@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from gmm_core.analysis.phrases import NO, YES, graded, spoken
+from gmm_core.analysis.phrases import graded, spoken, yes_level
 from gmm_core.analysis.profiles import CategoryProfile, MeasureProfile, Profile
 
 CLEAR = 0.14  # in mean percentile, between a segment and the rest
@@ -105,9 +105,8 @@ def _category_traits(category: CategoryProfile, j: int, said: str) -> Iterator[T
     shares = np.nan_to_num(category.shares)
     level = int(shares[j].argmax())
     if shares[j, level] >= max(0.7, category.overall[level] + 0.05):
-        text = category.levels[level]
-        flag = len(category.levels) == 2 and text.lower() in YES + NO
-        words = f"{said}: {('yes' if text.lower() in YES else 'no') if flag else _short(text)}"
+        yes = yes_level(category.levels)
+        words = f"{said}: {_short(category.levels[level]) if yes is None else 'yes' if level == yes else 'no'}"
         yield Trait(category.name, words, np.clip(shares[j, level] - shares[:, level], 0, 1))
 
 

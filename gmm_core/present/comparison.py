@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.comparison import Comparison
+from gmm_core.analysis.comparison import Accuracy, Comparison
 from gmm_core.analysis.phrases import number, percent
 from gmm_core.present.segment_charts import INK, LEVEL, LOW, name_axis, wrapped
 from gmm_core.present.theme import safe_title
@@ -26,11 +26,14 @@ def verdict(comparison: Comparison) -> str:
         return f"{agree}. Neither comes close to reproducing “{known.name}”."
     leads = (ours.accuracy - theirs.accuracy, ours.adjusted_rand - theirs.adjusted_rand)
     if abs(leads[0]) < TIED and abs(leads[1]) < 3 * TIED or leads[0] * leads[1] < 0:
-        winner = "Neither does clearly better"
-    else:
-        winner = "The mixture does better" if sum(leads) > 0 else "k-means does better"
-    figures = f"on {ours.accuracy:.1%} of the rows, k-means on {theirs.accuracy:.1%}"
-    return f"{winner}: the mixture matches “{known.name}” {figures}."
+        return f"Neither does clearly better. {_figures('The mixture', ours, 'k-means', theirs, known.name)}"
+    if sum(leads) > 0:
+        return f"The mixture does better. {_figures('It', ours, 'k-means', theirs, known.name)}"
+    return f"k-means does better. {_figures('It', theirs, 'the mixture', ours, known.name)}"
+
+
+def _figures(first: str, one: Accuracy, second: str, other: Accuracy, outcome: str) -> str:
+    return f"{first} matches “{outcome}” on {one.accuracy:.1%} of the rows, against {other.accuracy:.1%} for {second}."
 
 
 def cluster_names(k: int) -> list[str]:

@@ -50,6 +50,12 @@ def test_an_outcome_gives_a_mean_or_the_commonest_of_many_levels():
     assert kinds.levels == ("c", "a", "b") and kinds.values.tolist() == [1, 1, 1]
 
 
+def test_a_1_is_a_yes_only_beside_a_0():
+    frame, segment = people()
+    flag, code = (profiled(frame.assign(left=low + (segment == 2)), segment).outcome for low in (0, 1))
+    assert (flag.yes_or_no, flag.levels[0], code.yes_or_no, code.levels[0]) == (True, "1", False, "2")
+
+
 def test_a_weight_is_the_row_repeated():
     frame, segment = people()
     weights = np.random.default_rng(1).integers(0, 4, len(frame))
