@@ -1,56 +1,45 @@
-"""Fitting and scoring with AnomalyDetector, beside scikit-learn's Isolation Forest.
+"""Fitting and scoring with AnomalyDetector, beside scikit-learn's Isolation Forest: python -m benchmarks.anomalies"""
 
-python benchmarks/anomalies.py [--rows 10000 100000 1000000] [--columns 10]
-"""
-
-import argparse
-import time
 from functools import partial
 
 import numpy as np
 from sklearn.ensemble import IsolationForest
+from sklearn.metrics import average_precision_score
 
+from benchmarks.common import groups, heading, line, seconds, timed
 from gmm_core import AnomalyDetector
 
-
-def generated(n, d):
-    """Four correlated groups, and 1% of scattered rows."""
-    rng = np.random.default_rng(0)
-    group, X = rng.integers(4, size=n), rng.normal(size=(n, d))
-    for k in range(4):
-        X[group == k] = X[group == k] @ rng.normal(size=(d, d)) / np.sqrt(d) + rng.normal(0, 2, d)
-    X[: n // 100] = rng.normal(0, 5, (n // 100, d))
-    return X
+SHAPES = [(10_000, 10), (100_000, 10), (1_000_000, 10), (100_000, 3), (100_000, 60)]
 
 
-def best_time(work, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def forest(X):
-    return IsolationForest(random_state=0).fit(X).score_samples(X)
+def forest_scores(X):
+    return -IsolationForest(random_state=0).fit(X).score_samples(X)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--columns", type=int, default=10)
-    args = parser.parse_args()
-    AnomalyDetector().fit(generated(1000, args.columns))  # loads the kernels
-    print("| Rows | Isolation Forest | May hold anomalies | Known good | Reasons for the flagged rows |")
-    print("|---|---|---|---|---|")
-    for n in args.rows:
-        X, detector = generated(n, args.columns), AnomalyDetector()
-        peer = best_time(partial(forest, X))
-        ours = [best_time(partial(each.fit, X)) for each in (detector, AnomalyDetector(known_good=True))]
-        reasons = best_time(partial(detector.explain, X[detector.flags_]))
-        cells = " | ".join(f"{seconds:.3f} s ({peer / seconds:.1f} times faster)" for seconds in ours)
-        print(f"| {n:,} x {args.columns} | {peer:.3f} s | {cells} | {reasons:.3f} s for {detector.flags_.sum():,} |")
+    AnomalyDetector().fit(groups(1000, 3, 4)[0])  # loads the kernels
+    heading(
+        "Anomalies: four groups, with one cell moved in 1% of the rows",
+        "Rows x columns",
+        "Isolation Forest",
+        "May contain anomalies",
+        "Known good",
+        "Average precision: forest, ours",
+        "Reasons",
+    )
+    for n, d in SHAPES:
+        X, moved = groups(n, d, 4)[0], np.arange(n) % 100 == 0
+        X[moved, np.arange(moved.sum()) % d] += 8
+        peer, theirs = timed(partial(forest_scores, X))
+        (unlabelled, ours), (good, _) = (timed(partial(AnomalyDetector(known_good=k).fit, X)) for k in (False, True))
+        reasons, found = timed(partial(ours.explain, X[ours.flags_]), 1)
+        line(
+            f"{n:,} x {d}",
+            seconds(peer),
+            *(f"{seconds(time)} ({peer / time:.1f}x)" for time in (unlabelled, good)),
+            ", ".join(f"{average_precision_score(moved, scores):.2f}" for scores in (theirs, ours.anomaly_scores_)),
+            f"{seconds(reasons)} for {len(found):,}",
+        )
 
 
 if __name__ == "__main__":

@@ -163,3 +163,10 @@ def test_rows_are_not_wild_just_because_most_rows_are_all_zero():
     rng = np.random.default_rng(15)
     X = rng.lognormal(size=(2000, 3)) * (rng.random((2000, 1)) < 0.13)
     assert AnomalyDetector().fit(X).flags_.mean() < 0.02
+
+
+def test_a_cell_outside_a_bounded_column_is_not_lost_among_long_tails():
+    rng = np.random.default_rng(16)
+    X = np.c_[rng.random(3000), rng.lognormal(0, 1, (3000, 3))]
+    X[0, 0] = 4
+    assert 0 in np.argsort(-AnomalyDetector().fit(X).anomaly_scores_)[:3]

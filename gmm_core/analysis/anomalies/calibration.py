@@ -53,10 +53,10 @@ class Calibration:
             raise ValueError("the calibration table is out of order")
 
 
-def calibrate(scores: np.ndarray, weights: np.ndarray | None) -> Calibration:
+def calibrate(scores: np.ndarray, weights: np.ndarray | None, margin: float = 0.0) -> Calibration:
     """Tabulate the held-out scores (n,) of ordinary rows.
 
-    The i-th highest of n scores gets the p-value i / (n + 1), the chance that a new ordinary row exceeds it.
+    A new ordinary row exceeds the i-th highest of n scores with chance i / (n + 1). The `margin`, below 1, adds to i.
     """
     if weights is None:
         falling, weights = np.sort(scores)[::-1], np.ones(len(scores))
@@ -64,7 +64,7 @@ def calibrate(scores: np.ndarray, weights: np.ndarray | None) -> Calibration:
         order = np.argsort(-scores)
         falling, weights = scores[order], weights[order]
     n = len(falling)
-    shares = np.cumsum(weights) / weights.sum() * n / (n + 1)
+    shares = (np.cumsum(weights) / weights.sum() * n + margin) / (n + 1)
     last_of_ties = np.flatnonzero(np.r_[np.diff(falling) < 0, True])
     picks = np.unique(np.geomspace(1, len(last_of_ties), KNOTS).round().astype(int)) - 1
     knots = last_of_ties[picks if len(last_of_ties) > KNOTS else slice(None)][::-1]

@@ -29,6 +29,8 @@ SAMPLE_ROWS = (2048, 16_384)  # that one mixture is fitted on: a fiftieth of the
 LONGEST_RUN = 0.1  # of the rows, for duplicates to be held out together
 DISTINCT = 0.4  # of the rows must differ, for duplicates to be remarkable
 REACH = 100.0  # spreads from the centre, past which a cell is fitted as only that far
+# With a handful of good rows past the threshold, luck raises the real rate further than it lowers it.
+MARGIN = 0.25
 OUTLINE = Design(1, 0, dof=30, ridge=0.003)
 # A trimmed mixture may have left out a whole group of sound rows, and an untrimmed one may have made a clump very
 # likely. So where the file may hold anomalies, a member counts fully only for the rows that it finds least likely.
@@ -85,7 +87,7 @@ def fit_detector(
     ordinary = np.flatnonzero(fitting)
     if not known_good:
         ordinary = ordinary[~_wild(detailed[ordinary], twins[ordinary])]
-    calibration = calibrate(scores[ordinary], None if weights is None else weights[ordinary])
+    calibration = calibrate(scores[ordinary], None if weights is None else weights[ordinary], MARGIN * known_good)
     return Fitted(ensemble, calibration, cells.groups, scores)
 
 

@@ -98,7 +98,7 @@ class _Pairs:
         self.recipe, self.expected, self.numbers = model.recipe, expected, []
         for measure, scale, guesses in zip(self.recipe.measures, model.ensemble.scales, expected.T, strict=False):
             # Nobody expects a negative amount, though a straight line may lead there.
-            amount = measure.backward(scale.centre + scale.spread * scale.knots[0]) > -measure.step / 2
+            amount = measure.backward(scale.low) > -measure.step / 2
             self.numbers.append(
                 (measure_values(measure, table), measure.backward(guesses).clip(0 if amount else -np.inf))
             )

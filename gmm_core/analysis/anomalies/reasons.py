@@ -15,6 +15,7 @@ from gmm_core.engine.chunks import Data
 
 MOST_NAMED = 3
 ORDINARY = 0.01  # a row is explained once the rest of it has a p-value above this
+LEAST_SURPRISE = 1.0
 MOST_SUSPECTS = 16  # that are tried where the mixtures have no correlations, and the furthest cells are the culprits
 TRIAL_CELLS = 2**22
 
@@ -26,7 +27,7 @@ class Explanation:
     culprits: np.ndarray  # (m, MOST_NAMED) features, the most at fault first, then -1
     expected: np.ndarray  # (m, features), given the cells that are not culprits
     conditional: np.ndarray  # (m,): false if no ordinary cells are left, so that `expected` is just what is typical
-    more: np.ndarray  # (m,): the row is unusual even without its culprits
+    more: np.ndarray  # (m,): the culprits are not all that is unusual about the row
 
 
 def explain(ensemble: Ensemble, calibration: Calibration, cells: Cells) -> Explanation:
@@ -41,9 +42,11 @@ def explain(ensemble: Ensemble, calibration: Calibration, cells: Cells) -> Expla
         worst = (_oddness(ensemble, rest) / 2 - detailed).argmax(1)
         culprits[rows, place], blanks[rows, worst] = worst, True
         rows = rows[(overall[np.arange(len(rows)), worst] > ordinary) & ~blanks[rows].all(1)]
-    blanks[rows] = True
-    expected = _expected_values(ensemble, cells, blanks)
-    conditional, more = np.asarray(~blanks.all(1)), np.isin(np.arange(len(cells)), rows)
+    # A row at the far end of every column's range may have no cell that the others did not lead one to expect.
+    more = ensemble.score(cells).detailed - ensemble.score(cells.without(blanks)).detailed < LEAST_SURPRISE
+    more[rows] = True
+    blanks[more] = True
+    expected, conditional = _expected_values(ensemble, cells, blanks), np.asarray(~blanks.all(1))
     return Explanation(_confirmed(ensemble, cells, culprits, expected), expected, conditional, more)
 
 
@@ -101,7 +104,8 @@ def _expected_values(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np
     guesses = [np.where(blanks[:, :d], centres + spreads * guess, cells.values) for guess in (means, nearest)]
     codes = np.where(blanks[:, d:], codes, cells.codes)
     by_mean, by_group = (ensemble.score(Cells(values, codes, cells.groups)).detailed for values in guesses)
-    between = by_mean > np.maximum(by_group, 0) + 2
+    as_it_is = ~(np.abs(guesses[0] - cells.values) > spreads / 2).any(1)
+    between = as_it_is & (by_mean > np.maximum(by_group, 0) + 2)
     return np.hstack([np.where(between[:, None], guesses[1], guesses[0]), codes])
 
 

@@ -8,16 +8,22 @@ import numpy as np
 FURTHEST = 1e50  # squares of distances must stay finite
 _NORMAL = NormalDist()
 _KNOT_SHARES = np.array([_NORMAL.cdf(z) for z in np.linspace(-2.33, 2.33, 15)])
+_STEPS = np.array([1.0, 3, 10, 30, 100, 1000])
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """One measure's median and spread, and the normal scores of a few of its quantiles."""
+    """One measure's median and spread, and the normal scores of a few of its quantiles and of steps beyond them."""
 
     centre: float
     spread: float
     knots: np.ndarray  # rising, in spreads from the centre
     normal_scores: np.ndarray
+
+    @property
+    def low(self) -> float:
+        """The lowest quantile, which about 1% of the column lies below."""
+        return self.centre + self.spread * float(self.knots[min(len(_STEPS), len(self.knots) - 1)])
 
 
 def learn_scale(column: np.ndarray) -> Scale:
@@ -36,7 +42,13 @@ def learn_scale(column: np.ndarray) -> Scale:
     inset = min(4, last // 2)
     knots = np.unique(ordered[(_KNOT_SHARES * last).round().astype(int).clip(inset, last - inset)])
     ranks = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")) / (2 * len(ordered))
-    return Scale(centre, spread, (knots - centre) / spread, np.array([_NORMAL.inv_cdf(rank) for rank in ranks]))
+    normal_scores = np.array([_NORMAL.inv_cdf(rank) for rank in ranks])
+    # Further out, a step is as long as the column's own tail: a bounded column soon makes a cell extreme.
+    down, up = np.maximum([low - knots[0], knots[-1] - high], 0.3 * spread)
+    knots = np.r_[knots[0] - down * _STEPS[::-1], knots, knots[-1] + up * _STEPS]
+    rises = 3 * np.arcsinh(_STEPS / 3)
+    normal_scores = np.r_[normal_scores[0] - rises[::-1], normal_scores, normal_scores[-1] + rises]
+    return Scale(centre, spread, (knots - centre) / spread, normal_scores)
 
 
 def by_distance(scales: tuple[Scale, ...], values: np.ndarray) -> np.ndarray:
