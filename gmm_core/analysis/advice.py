@@ -10,14 +10,14 @@ from gmm_core.engine.sweep import Candidate, Sweep
 _OBJECTIONS = {
     "small": "one of its segments is too small",
     "blurred": "some of its segments run into each other, with no thinner stretch between them",
-    "slight": "its extra segments add little",
+    "slight": "its extra segments only cut the same groups into pieces",
     "chance": "an even spread of the rows, or chance, explains them as well",
 }
 
 
 def objection(kind: str) -> str:
     """Why a sound fit is not recommended, as a sentence."""
-    return f"It describes the data, but {_OBJECTIONS[kind]}."
+    return f"{_OBJECTIONS[kind].capitalize()}."
 
 
 def headline(advice: Advice, tried: Sequence[int]) -> str:
@@ -36,9 +36,11 @@ def reason(advice: Advice, sweep: Sweep, tried: Sequence[int]) -> str:
     text = ""
     if chosen.k > 1:
         shapes = f" Their shapes: {STRUCTURES[chosen.structure]}." if sweep.searcher.data.d > 1 else ""
-        text = f"These segments give the best balance of fit, simplicity and clear borders.{shapes} "
+        text = f"These segments give the best balance of fit, simplicity and separation.{shapes} "
+        if advice.has_cuts:
+            text += "Some of them shade into each other, so rows near those borders could go either way. "
         if chosen in advice.objections:
-            text = f"No fit has clear borders all round, and this is the best of them.{shapes} "
+            text = f"No fit has clear borders all round, so take these as a rough division.{shapes} "
     if lowest == chosen:
         return text + "This model also has the lowest BIC."
     other = " of another shape" * (lowest.k == chosen.k)

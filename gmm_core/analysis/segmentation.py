@@ -114,7 +114,7 @@ class Search:
                 "equally well. Add columns, or use fewer segments."
             )
         if objection := self.advice.objections.get(self.recommended):
-            found.append(words.objection(objection))
+            found.append(f"Take this segmentation with care. {words.objection(objection)}")
         return tuple(found)
 
     def best_with(self, k: int) -> Candidate:

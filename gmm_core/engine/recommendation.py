@@ -26,6 +26,7 @@ class Advice:
     candidate: Candidate
     by_k: dict[int, Candidate]  # the one to show if the user asks for K segments
     objections: dict[Candidate, str]  # "small", "blurred", "slight" or "chance", for sound fits that were passed over
+    has_cuts: bool  # whether some of the candidate's borders have no gap
 
 
 def recommend(sweep: Sweep) -> Advice:
@@ -55,7 +56,7 @@ def recommend(sweep: Sweep) -> Advice:
                     scores[c] = (fit.bic + fit.icl) / 2
                 elif borders.cuts:  # each cut costs a fifth more than the last
                     scores[c] = fit.icl + cut_cost * borders.cuts * (0.9 + 0.1 * borders.cuts)
-                    cut.add(c)
+                cut |= {c} if borders.cuts else set()
                 break
     allowed = [c for c in by_k.values() if c.k <= sweep.lowest_bic.k]
     chosen = min(allowed, key=lambda c: (scores.get(c, math.inf), objections.get(c) == "small", fits[c].icl))
@@ -66,7 +67,7 @@ def recommend(sweep: Sweep) -> Advice:
     if 1 in by_k and chosen.k > 1 and not _beats_no_groups(sweep, fits[chosen], judged):
         objections[chosen], chosen = "chance", by_k[1]
     objections = {c: "slight" for c in cut if c.k > chosen.k} | objections
-    return Advice(chosen, by_k, objections)
+    return Advice(chosen, by_k, objections, chosen in cut)
 
 
 def _beats_no_groups(sweep: Sweep, fit: Fit, rows: Data) -> bool:
