@@ -170,3 +170,8 @@ def test_a_cell_outside_a_bounded_column_is_not_lost_among_long_tails():
     X = np.c_[rng.random(3000), rng.lognormal(0, 1, (3000, 3))]
     X[0, 0] = 4
     assert 0 in np.argsort(-AnomalyDetector().fit(X).anomaly_scores_)[:3]
+
+
+def test_an_enormous_cell_does_not_make_the_other_rows_look_alike():
+    X = np.r_[-1e30, 9, np.random.default_rng(17).normal(size=400)]
+    assert list(np.argsort(-AnomalyDetector().fit(X).anomaly_scores_)[:2]) == [0, 1]

@@ -30,7 +30,7 @@ LONGEST_RUN = 0.1  # of the rows, for duplicates to be held out together
 DISTINCT = 0.4  # of the rows must differ, for duplicates to be remarkable
 REACH = 100.0  # spreads from the centre, past which a cell is fitted as only that far
 # With a handful of good rows past the threshold, luck raises the real rate further than it lowers it.
-MARGIN = 0.25
+MARGIN = 0.2
 OUTLINE = Design(1, 0, dof=30, ridge=0.003)
 # A trimmed mixture may have left out a whole group of sound rows, and an untrimmed one may have made a clump very
 # likely. So where the file may hold anomalies, a member counts fully only for the rows that it finds least likely.
@@ -109,8 +109,12 @@ def _sorted_rows(cells: Cells, rng: np.random.Generator) -> tuple[np.ndarray, np
         if low < high or np.isnan(column).any():
             key += np.fmax((column - low) * (rng.uniform(1, 2) / (high - low or 1)), -rng.uniform(1, 2))
     order = np.argsort(key)
+    differs = np.diff(key[order]) > 0
+    tied = np.flatnonzero(~differs)
+    for column in (*cells.values.T, *cells.codes.T):  # an enormous cell rounds the rest of its column out of the key
+        differs[tied] |= np.abs(column[order[tied]] - column[order[tied + 1]]) > 0
     twins = np.empty(len(key), int)
-    twins[order] = np.cumsum(np.r_[False, np.diff(key[order]) > 0])
+    twins[order] = np.cumsum(np.r_[False, differs])
     return order, twins
 
 
