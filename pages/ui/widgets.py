@@ -4,9 +4,12 @@ import hashlib
 import re
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import PurePath
+from threading import Thread
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime import Runtime
+from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
 from gmm_core.data.recipe import Recipe
 from pages.ui.state import widget_key
@@ -32,14 +35,20 @@ def download(label: str, name: str, key: Hashable, make: Callable[[], bytes | st
     """
     path = PurePath(re.sub(r"[^\w.-]+", "-", name))
     digest = hashlib.sha256(repr(key).encode()).hexdigest()[:12]
-    st.download_button(
-        label,
-        make,
-        file_name=f"{path.stem}-{digest}{path.suffix}",
-        mime=MIME[path.suffix],
-        on_click="ignore",
-        type="primary" if primary else "secondary",
-    )
+    file_name, mime, context = f"{path.stem}-{digest}{path.suffix}", MIME[path.suffix], get_script_run_ctx()
+
+    def make_and_hold() -> bytes:
+        # A file made on a click belongs to nobody, so any two runs of any visitor's page delete it, fetched or not.
+        # Added in this visitor's name, it lasts until their own next run.
+        made = make()
+        content = made.encode() if isinstance(made, str) else made
+        holder = Thread(target=Runtime.instance().media_file_mgr.add, args=(content, mime, "download", file_name, True))
+        add_script_run_ctx(holder, context).start()
+        holder.join()
+        return content
+
+    kind: Any = "primary" if primary else "secondary"
+    st.download_button(label, make_and_hold, file_name=file_name, mime=mime, on_click="ignore", type=kind)
 
 
 def choose_axes(recipe: Recipe) -> tuple[str, ...]:

@@ -32,6 +32,14 @@ def test_five_visitors_at_once_each_get_their_own_result(browser, address, tmp_p
         visitor.close()
 
 
+def test_a_download_outlasts_other_visitors_clicks(browser, address, visitor):
+    visitor.example("apples").go("Anomalies")
+    with visitor.page.expect_download() as started:
+        visitor.main.get_by_role("button", name="Download the rows").click()
+    Visitor(browser, address).open("data").go("Choose K").go("Data").close()
+    assert len(visitor.page.request.get(started.value.url).text().splitlines()) == 501
+
+
 def test_memory_is_released_when_a_visitor_leaves(browser, tmp_path):
     notes = np.char.add("note " * 400, np.arange(50_000).astype(str))
     groups(2, len(notes)).assign(notes=notes).to_csv(tmp_path / "large.csv", index=False)
