@@ -8,6 +8,7 @@ from gmm_core.analysis.anomalies.detection import detect
 from gmm_core.analysis.anomalies.summary import headline
 from gmm_core.analysis.scoring import with_baseline
 from gmm_core.data.export import rows_csv
+from gmm_core.data.wording import listed
 from gmm_core.present.anomaly_report import anomaly_report
 from gmm_core.present.anomaly_view import AnomalyView
 from gmm_core.storage import model_json
@@ -50,6 +51,7 @@ with top:
     )
 with right:
     view = AnomalyView(detection, controls.threshold_rule(detection, key))
+    st.caption(safe(f"Rows are judged on {listed(detection.features, 5)}. The Data page chooses the columns."))
 st.session_state["anomalies"] = (detection, view.rule)
 
 with top:

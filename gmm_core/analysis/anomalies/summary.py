@@ -81,8 +81,8 @@ def headline(summary: dict[str, Any]) -> str:
     expected = summary["expected_false_alarms"]
     if expected >= 0.8 * flagged:
         return f"{opening} These are the rarest rows, but a file without anomalies would have about as many flags."
-    few = f"about {expected:,.0f}" if expected >= 0.5 else "probably none"
-    return f"{opening} A file without anomalies would have {few}."
+    few = f"have about {expected:,.0f}" if expected >= 0.5 else "probably have none"
+    return f"{opening} A file without anomalies would {few}."
 
 
 def share(value: float | None) -> str:
