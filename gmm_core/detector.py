@@ -10,12 +10,12 @@ from gmm_core.analysis.anomalies.cells import Cells
 from gmm_core.analysis.anomalies.fitting import fit_detector
 from gmm_core.analysis.anomalies.reasons import explain, sentences, worded
 from gmm_core.analysis.anomalies.thresholds import Rule
-from gmm_core.estimators import _Estimator
+from gmm_core.estimators import Estimator
 from gmm_core.inputs import as_seed
 
 
 @dataclass(eq=False)
-class AnomalyDetector(_Estimator):
+class AnomalyDetector(Estimator):
     """Flags rows of low likelihood under mixtures that did not see them.
 
     With `known_good`, the fitted rows are taken to hold no anomalies. After `fit`, `anomaly_scores_`, `p_values_` and

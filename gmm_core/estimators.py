@@ -20,7 +20,9 @@ from gmm_core.inputs import as_matrix, as_seed, as_weights, check_count, check_f
 
 
 @dataclass(eq=False)
-class _Estimator:
+class Estimator:
+    """What the classes share: their parameters, and the checks on their input."""
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
@@ -47,7 +49,7 @@ class _Estimator:
 
 
 @dataclass(eq=False)
-class _Mixture(_Estimator):
+class _Mixture(Estimator):
     n_components: int = 1
     _: KW_ONLY
     n_init: int = 8
@@ -260,7 +262,7 @@ class BernoulliMixture(_Mixture):
 
 
 @dataclass(eq=False)
-class KMeans(_Estimator):
+class KMeans(Estimator):
     """k-means from k-means++ starts, or from `means_init`. Without those, clusters come largest first."""
 
     n_components: int = 8

@@ -74,6 +74,7 @@ def _beats_no_groups(sweep: Sweep, fit: Fit, rows: Data) -> bool:
     """Whether the fit is clearly better than one bell, and than columns that are each a bell or simply flat."""
     searcher = sweep.searcher
     upright = searcher.run(searcher.starts.clustered(1, "VVI", searcher.rng(1)), rows)
+    upright = searcher.run(upright.mixture, searcher.data, max_iter=0)
     values = rows.values[rows.weights > 0]
     widths = (np.fmax.reduce(values) - np.fmin.reduce(values)) * (1 + 2 / len(values)) + 2 * np.sqrt(fit.guard.floor)
     flatter = np.maximum(np.log(2 * np.pi * np.e * upright.mixture.variances[0] / widths**2), 0.0)

@@ -76,9 +76,8 @@ class Searcher:
         tails = np.array([0.001, 0.003, 0.01, 0.03])
         borders = np.quantile(density[:: 1 + len(order) // 50_000], tails)
         interest, unlikely = np.ones(len(order)), np.flatnonzero(density < borders[-1])
-        interest[unlikely] = np.minimum(0.07 / tails, len(order) / RACE_ROWS)[
-            np.searchsorted(borders, density[unlikely])
-        ]
+        boosts = np.minimum(0.07 / tails, len(order) / RACE_ROWS)
+        interest[unlikely] = boosts[np.searchsorted(borders, density[unlikely])]
         return interest
 
     def prior(self, like: Mixture) -> np.ndarray | None:

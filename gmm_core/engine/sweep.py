@@ -144,14 +144,8 @@ def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress
     """Try the best models again from the fit with one more component, and shake them."""
     order = leaders(fits)
     front = {k: c for k, c in fronts(fits).items() if k > 1}
-    shaken = list(
-        dict.fromkeys(
-            [
-                *order[: 2 if every_k else 2 + len(fits) // 40],
-                *(c for k, c in front.items() if every_k and k <= HANDFUL),
-            ]
-        )
-    )
+    handful = [c for k, c in front.items() if k <= HANDFUL]
+    shaken = list(dict.fromkeys(order[:2] + handful if every_k else order[: 2 + len(fits) // 40]))
 
     def descend(code: str) -> None:
         for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):

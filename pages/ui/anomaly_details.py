@@ -64,6 +64,7 @@ def rows(view: AnomalyView, key: Hashable) -> None:
         max_value=max(float(frame["surprise"].max()), 5.0),
     )
     titles = {"column": "Column", "actual": "Actual", "expected": "Expected, given the others", "at_fault": "At fault"}
+    titles["typical"] = "Typical of all rows"
     height = 35 * min(len(frame), 10) + 38
     st.dataframe(frame, hide_index=True, column_config={**titles, "surprise": surprise}, height=height)
 

@@ -83,6 +83,9 @@ class AnomalyModel:
         pairs, features = _Pairs(self, row, expected[None]), range(len(expected))
         frame = pd.DataFrame([pairs.worded(0, feature) for feature in features], columns=["actual", "expected"])
         frame.insert(0, "column", self.recipe.features)
+        if found.more[0]:  # no ordinary cells are left to go by, and none is more at fault than the rest
+            frame = frame.rename(columns={"expected": "typical"}).assign(surprise=surprise)
+            return frame.sort_values("surprise", ascending=False, ignore_index=True)
         frame = frame.assign(surprise=surprise, at_fault=np.isin(features, found.culprits))
         return frame.sort_values(["at_fault", "surprise"], ascending=False, ignore_index=True)
 

@@ -127,7 +127,7 @@ def sentences(found: Explanation, names: Sequence[str], pair: Callable[[int, int
         pairs = [(names[feature], *pair(row, feature)) for feature in culprits if feature >= 0]
         reason = "; ".join(f"{name} is {actual}, {basis} {expected}" for name, actual, expected in pairs)
         ending = " given the other columns" if found.conditional[row] else ""
-        reasons.append(reason + ("; more columns are unusual too" if found.more[row] else ending))
+        reasons.append(reason + ("; the row is rare as a whole" if found.more[row] else ending))
     return reasons
 
 

@@ -75,12 +75,14 @@ def headline(summary: dict[str, Any]) -> str:
     if not flagged:
         return f"None of the {summary['rows']:,} rows is flagged at {rule}."
     opening = f"{flagged:,} of {summary['rows']:,} rows {'is' if flagged == 1 else 'are'} flagged at {rule}."
+    expected = summary["expected_false_alarms"]
+    by_chance = " A file without anomalies would have about as many flags." * (expected >= 0.8 * flagged)
     if outcome := summary.get("outcome"):
         marked = outcome["caught"] + outcome["missed"]
-        return f"{opening} That catches {outcome['caught']:,} of the {marked:,} marked in '{outcome['name']}'."
-    expected = summary["expected_false_alarms"]
-    if expected >= 0.8 * flagged:
-        return f"{opening} These are the rarest rows, but a file without anomalies would have about as many flags."
+        caught = f"{opening} That catches {outcome['caught']:,} of the {marked:,} marked in '{outcome['name']}'."
+        return caught + by_chance * (outcome["caught"] < 0.2 * flagged)
+    if by_chance:
+        return f"{opening} These are the rarest rows.{by_chance}"
     few = f"have about {expected:,.0f}" if expected >= 0.5 else "probably have none"
     return f"{opening} A file without anomalies would {few}."
 
