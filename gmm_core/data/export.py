@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def csv_blocks(table: Table, added: Mapping[str, Any], filled: Mapping[str, np.n
     def block(start: int) -> pa.Buffer:
         rows = slice(start, start + size)
         fields = [_original(column, rows, fills.get(column.name)) for column in table.columns]
-        fields += [_written(cells[rows]) for cells in extra]
+        fields += [_added(cells[rows]) for cells in extra]
         return _lines(fields)
 
     starts, threads = range(0, table.n_rows, size), pa.cpu_count()
@@ -100,6 +101,27 @@ def _original(column: Column, rows: slice, filled: np.ndarray | None) -> Cells:
         return text
     gaps = column.absent[rows] & ~np.isnan(filled[rows])
     return pc.if_else(gaps, as_text(frame_cells(np.where(gaps, filled[rows], np.nan))), text)
+
+
+def _added(cells: Cells) -> Cells:
+    """Probabilities to six places are most of what is added, and two look-ups spell one faster than a cast does."""
+    if not pa.types.is_float64(cells.type):
+        return _written(cells)
+    values = cells.fill_null(0.0).to_numpy()
+    millionths = np.rint(values.clip(0, 1) * 1e6).astype(np.int32)
+    if not np.array_equal(millionths / 1e6, values):
+        return _written(cells)
+    heads, tails = _digits()
+    text = np.stack([heads.take(millionths // 10_000), tails.take(millionths % 10_000)], axis=1)
+    offsets = np.arange(0, text.nbytes + 1, 8, dtype=np.int32)
+    spelled = pa.chunked_array([pa.StringArray.from_buffers(len(text), pa.py_buffer(offsets), pa.py_buffer(text))])
+    return blanked(spelled, truth(cells.is_null())) if cells.null_count else spelled
+
+
+@cache
+def _digits() -> tuple[np.ndarray, np.ndarray]:
+    """'0.00' to '1.00', and '0000' to '9999'."""
+    return np.array([b"%.2f" % (i / 100) for i in range(101)]), np.array([b"%04d" % i for i in range(10_000)])
 
 
 def _written(cells: Cells) -> Cells:

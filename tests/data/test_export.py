@@ -74,3 +74,13 @@ def test_a_file_is_written_whole_or_not_at_all(tmp_path):
     assert path.read_text() == "before" and list(tmp_path.iterdir()) == [path]
     with pytest.raises(InputError, match="Cannot write"):
         write_rows(tmp_path / "absent" / "rows.csv", read_table(b"a\n1\n"), {})
+
+
+def test_probabilities_get_six_places_and_other_numbers_all_their_digits():
+    shares = np.r_[0, 1, 1e-6, np.nan, np.random.default_rng(0).random(500).round(6)]
+    added = {"p": shares, "finer": shares / 7, "outside": 3 * shares.round(1) - 1}
+    content = rows_csv(table_from_frame(pd.DataFrame({"x": np.arange(504)})), added)
+    assert [line.split(b",")[1] for line in content.splitlines()[1:5]] == [b"0.000000", b"1.000000", b"0.000001", b""]
+    back = pd.read_csv(io.BytesIO(content))
+    for name, values in added.items():
+        np.testing.assert_array_equal(back[name], values)
