@@ -36,7 +36,7 @@ def view(dashboard, name):
 def downloads(monkeypatch):
     """What each download button would deliver, by its label."""
     made = {}
-    monkeypatch.setattr("streamlit.download_button", lambda label, make, **_: made.update({label: make}))
+    monkeypatch.setattr("pages.ui.widgets.download", lambda label, _, key, make, **__: made.update({label: make}))
     return made
 
 
