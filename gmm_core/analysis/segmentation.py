@@ -9,7 +9,7 @@ import numpy as np
 
 from gmm_core.analysis import advice as words
 from gmm_core.analysis.wild import wild_rows
-from gmm_core.data.recipe import Choices, Recipe, Rows, learn_recipe
+from gmm_core.data.recipe import Choices, Recipe, Rows, learn_recipe, weight_unit
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.engine.candidates import candidate_table, explain
@@ -165,6 +165,8 @@ def search_segments(
     progress(0.0, "Preparing the columns")
     recipe = learn_recipe(table, choices)
     rows = recipe.apply(table)
+    if rows.weights is not None:
+        rows = replace(rows, weights=rows.weights / weight_unit(rows.weights))
     wild = wild_rows(rows.values)
     data = packed(rows, ~wild * (1.0 if rows.weights is None else rows.weights))
     if (count := int(np.count_nonzero(data.weights))) <= min(settings.k):

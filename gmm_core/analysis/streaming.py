@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from gmm_core.analysis.segmentation import Search
-from gmm_core.data.recipe import Recipe
+from gmm_core.data.recipe import Recipe, weight_unit
 from gmm_core.data.source import InParts
 from gmm_core.data.table import Table
 from gmm_core.engine.chunks import Data
@@ -25,9 +25,10 @@ _BEYOND_SAMPLE = 1.0  # in the columns' spreads: a row further than this outside
 def fit_all_rows(search: Search, candidate: Candidate, source: InParts, progress: Progress) -> tuple[SegmentModel, Fit]:
     """Carry a candidate that was found on the source's sample on to every row."""
     start, recipe = search.fit(candidate), search.model(candidate).recipe
-    tame = recipe.apply(source.table).values[~search.wild]
+    sample = recipe.apply(source.table)
+    tame = sample.values[~search.wild]
     low, high = np.fmin.reduce(tame) - _BEYOND_SAMPLE, np.fmax.reduce(tame) + _BEYOND_SAMPLE
-    rows = source.held(partial(_prepared, recipe, low, high), part_of(progress, 0, 0.5))
+    rows = source.held(partial(_prepared, recipe, weight_unit(sample.weights), low, high), part_of(progress, 0, 0.5))
     fit = run_em(
         rows,
         start.mixture,
@@ -44,10 +45,10 @@ def fit_all_rows(search: Search, candidate: Candidate, source: InParts, progress
     return SegmentModel.numbered(recipe, fit.mixture.with_table(fit.mixture.table[order])), fit
 
 
-def _prepared(recipe: Recipe, low: np.ndarray, high: np.ndarray, table: Table) -> Data:
+def _prepared(recipe: Recipe, unit: float, low: np.ndarray, high: np.ndarray, table: Table) -> Data:
     rows = recipe.apply(table)
     tame = ~((rows.values < low) | (rows.values > high)).any(1)
-    data = packed(rows, np.where(tame, 1.0 if rows.weights is None else rows.weights, 0.0))
+    data = packed(rows, np.where(tame, 1.0 if rows.weights is None else rows.weights / unit, 0.0))
     data.values, data.codes = data.values[:0].copy(), data.codes[:0].copy()  # a pass reads only the packed copy
     return data
 

@@ -43,7 +43,9 @@ class Measure:
     @property
     def model_step(self) -> float:
         """The rounding step in the model's units. A log makes it widest among low values, so it is taken there."""
-        low = max(float(self.backward(-1.0)), 0.0) if self.logged else self.centre
+        low = self.centre
+        if self.logged:
+            low = max(float(self.backward(-1.0)), -float(self.backward(1.0)), 0.0)
         return float(self.forward(low + self.step) - self.forward(low))
 
     def spike_codes(self, values: np.ndarray) -> np.ndarray:
@@ -66,11 +68,12 @@ def learn_measure(
     spikes = _spikes(typical) if find_spikes and len(ordered) >= 50 else ()
     if spikes:
         ordered, typical = (part[~np.isin(part, spikes)] for part in (ordered, typical))
-    positive = typical[typical > 0]
+    amounts = -typical[::-1] if (typical > 0).mean() <= 0.01 < (typical < 0).mean() else typical  # such as debits
+    positive = amounts[amounts > 0]
     measure = logged = Measure(name, 0.0, 1.0, _rounding_step(ordered), spikes=spikes)
     if len(positive):
         logged = replace(measure, shift=max(float(positive[len(positive) // 2]) / 4, measure.step))
-    if log or (log is None and _is_skewed_amount(typical, logged)):
+    if log or (log is None and _is_skewed_amount(amounts, logged)):
         measure = logged
     if typical[0] == typical[-1]:
         typical = ordered

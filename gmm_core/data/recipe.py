@@ -125,7 +125,14 @@ def learn_recipe(table: Table, choices: Choices, spikes: bool = True) -> Recipe:
     if not measures and not choices.columns:
         notes.append("The table has no measures, so its categories are the features.")
     weight = table[choices.weight].name if choices.weight else None
+    if weight_unit(weights) != 1:
+        notes.append(f"The weights in '{weight}' are not whole counts, so they were scaled to average 1.")
     return Recipe(tuple(measures), tuple(categories), tuple(notes), weight)
+
+
+def weight_unit(weights: np.ndarray | None) -> float:
+    """The weight that counts as one row. Whole numbers are counts; shares and survey weights are only relative."""
+    return 1.0 if weights is None or not (weights % 1).any() else float(weights[weights > 0].mean())
 
 
 def _is_numeric_id(column: Column) -> bool:

@@ -130,3 +130,15 @@ def test_results_arrive_as_they_come_and_the_work_can_be_cancelled():
 def test_more_segments_than_rows_is_refused():
     with pytest.raises(InputError, match="6 usable rows"):
         search_segments(table_of(np.random.default_rng(0).normal(size=(6, 2))), Choices(), Settings(k=(8,)))
+
+
+def test_the_units_of_relative_weights_do_not_sway_the_criteria():
+    rng = np.random.default_rng(0)
+    values, weights = three_groups(rng), rng.lognormal(0, 0.5, 900)
+    shares, people = (
+        search_segments(table_of(np.c_[values, weights * unit]), Choices(weight="x2"), Settings(k=(1, 2, 3, 4)))
+        for unit in (1 / weights.sum(), 3000)
+    )
+    assert shares.lowest_bic == people.lowest_bic and shares.lowest_bic.k == 3
+    assert shares.table["bic"].min() == pytest.approx(people.table["bic"].min())
+    assert "scaled to average 1" in shares.recipe.notes[-1]

@@ -88,3 +88,9 @@ def test_a_fill_code_stays_missing_in_a_later_file_that_holds_nothing_else():
 def test_a_table_that_cannot_be_fitted_says_why(choices, columns, cause):
     with pytest.raises(InputError, match=cause):
         learn(choices, **columns)
+
+
+def test_negative_amounts_are_prepared_as_the_mirror_image_of_positive_ones():
+    credits, debits = (recipe.apply(table) for recipe, table in (learn(a=AMOUNT.round(2)), learn(a=-AMOUNT.round(2))))
+    np.testing.assert_allclose(debits.values, -credits.values, atol=1e-9)
+    np.testing.assert_allclose(debits.steps, credits.steps)
