@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gmm_core.analysis.agreement import contingency
-from gmm_core.analysis.phrases import number, yes_level
+from gmm_core.analysis.phrases import number, percent, yes_level
 from gmm_core.data.table import Column, Table
 
 MOST_ROWS = 100_000
@@ -88,6 +88,14 @@ class Outcome:
     overall: np.ndarray  # (K,) the same figure over all rows
     yes_or_no: bool = False
 
+    def label(self, segment: int) -> str:
+        if self.levels is None:
+            return f"Mean {self.name}"
+        return f"{self.name} rate" if self.yes_or_no else f"{self.name}: {self.levels[segment]}"
+
+    def said(self, value: float) -> str:
+        return percent(value) if self.levels else number(value, float(np.ptp(np.nan_to_num(self.values))) * 10)
+
 
 @dataclass(frozen=True)
 class Standout:
@@ -160,7 +168,7 @@ def profile(
         shares=np.nan_to_num(ratio(totals, totals.sum())),
         measures=tuple(_measure(name, table[name].as_numbers()[rows], drawn) for name in measures),
         categories=tuple(_category(*column, drawn) for column in few_levels(table, categories, rows)),
-        outcome=_outcome(table[outcome], groups) if outcome else None,
+        outcome=outcome_by_segment(table[outcome], groups) if outcome else None,
         rows_described=len(rows),
     )
 
@@ -197,7 +205,7 @@ def _category(name: str, codes: np.ndarray, levels: tuple[str, ...], groups: Gro
     return CategoryProfile(name, levels, overall, shares, known)
 
 
-def _outcome(column: Column, groups: Groups) -> Outcome | None:
+def outcome_by_segment(column: Column, groups: Groups) -> Outcome | None:
     """Two levels give the rate of the 'yes' or the rarer one; more give each segment's commonest level."""
     if column.numbers is not None and column.codes is None:
         everyone = Groups(np.minimum(groups.segment, 0), 1, groups.weights)

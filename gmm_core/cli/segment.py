@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any
 
 from gmm_core.analysis.comparison import Comparison, compare
-from gmm_core.analysis.membership import segment_columns, segment_counts, segment_summary
+from gmm_core.analysis.membership import groups_of, segment_columns, segment_counts, segment_summary
 from gmm_core.analysis.naming import named
+from gmm_core.analysis.profiles import Outcome, outcome_by_segment
 from gmm_core.analysis.segmentation import MOST_SEGMENTS, Search, Settings, search_segments
 from gmm_core.analysis.stability import Stability, stability
 from gmm_core.analysis.streaming import fit_all_rows
@@ -38,8 +39,17 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         model = named(model, table)
         grades = stability(search, model, part_of(progress, 0.75, 0.8)) if args.stability or args.report else None
         details = _details(search, source.notes, grades, args.cross_validate, part_of(progress, 0.8, 0.85))
-        if args.compare:
-            found = compare(table, search, model.assign(table), choices.outcome, part_of(progress, 0.85, 0.9))
+        assignment, outcome = model.assign(table) if args.compare or choices.outcome else None, None
+        if assignment and choices.outcome:
+            outcome = outcome_by_segment(table[choices.outcome], groups_of(model, table, assignment))
+            if not outcome:
+                warnings.append(
+                    f"The outcome '{choices.outcome}' has no amounts or labels to describe the segments by."
+                )
+            elif table.n_rows < source.n_rows:
+                warnings.append(f"The figures for '{outcome.name}' are from the sample of {table.n_rows:,} rows.")
+        if assignment and args.compare:
+            found = compare(table, search, assignment, choices.outcome, part_of(progress, 0.85, 0.9))
             details["kmeans"] = _comparison(found, table.n_rows)
         if args.model:
             from gmm_core.analysis.scoring import with_baseline
@@ -56,7 +66,11 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
     if grades:
         for j, segment in enumerate(summary["segments"]):
             segment |= {"stability": grades.segment_grades[j], "share_interval": grades.share_intervals[j].tolist()}
-    return summary, _lines(summary)
+    if outcome:
+        for j, segment in enumerate(summary["segments"]):
+            figures = {"value": float(outcome.values[j]), "overall": float(outcome.overall[j])}
+            segment["outcome"] = {"label": outcome.label(j), **figures}
+    return summary, _lines(summary, outcome)
 
 
 def _settings(args: Namespace) -> Settings:
@@ -128,7 +142,14 @@ def _cross_validation_lines(candidates: list[dict[str, Any]]) -> list[str]:
     return [f"{counted(k, 'segment')}, {c['covariance_type']}: {c['cv_log_likelihood']:,.1f}" for k, c in best.items()]
 
 
-def _lines(summary: dict[str, Any]) -> list[str]:
+def _outcome_lines(outcome: Outcome) -> list[str]:
+    return [
+        f"Segment {j + 1}, {outcome.label(j)}: {outcome.said(value)} (all: {outcome.said(overall)})"
+        for j, (value, overall) in enumerate(zip(outcome.values, outcome.overall, strict=True))
+    ]
+
+
+def _lines(summary: dict[str, Any], outcome: Outcome | None) -> list[str]:
     shape = f"{summary['covariance_type']} ({STRUCTURES[summary['covariance_type']]})"
     return [
         summary["headline"],
@@ -139,6 +160,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         f"Fitted on {counted(summary['rows'], 'row')}: {summary['family']} mixture, {shape}.",
         f"Features: {listed(summary['features'], 20)}.",
         *[f"Under refits on redrawn rows the segmentation is {summary['stability']}."] * bool(summary["stability"]),
+        *section("Outcome, which the fit never saw", _outcome_lines(outcome) if outcome else []),
         *section(
             "Alternatives",
             [f"{counted(a['k'], 'segment')}, {a['covariance_type']}: {a['why']}" for a in summary["alternatives"]],

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gmm_core.analysis.description import UNCERTAIN, Description
-from gmm_core.analysis.phrases import number, percent
-from gmm_core.analysis.profiles import MOST_ROWS, Outcome
+from gmm_core.analysis.phrases import percent
+from gmm_core.analysis.profiles import MOST_ROWS
 from gmm_core.analysis.projection import RowMap, row_map
 from gmm_core.analysis.scoring import with_columns
 from gmm_core.analysis.segmentation import Search
@@ -51,7 +51,7 @@ class SegmentView:
             j = int(profile.shares.argmax())
             return f"{start} The largest, with {percent(profile.shares[j])}, is “{names[j]}”."
         low, high = int(np.nanargmin(outcome.values)), int(np.nanargmax(outcome.values))
-        least, most = (_figure(outcome, outcome.values[j]) for j in (low, high))
+        least, most = (outcome.said(outcome.values[j]) for j in (low, high))
         what = f"mean {outcome.name}"
         if outcome.levels:
             what = f"{outcome.name} rate" if outcome.yes_or_no else f"share with {outcome.name} “{outcome.levels[0]}”"
@@ -79,12 +79,12 @@ class SegmentView:
         profile, names, colours = self.description.profile, self.model.names, self.model.colours
         charts = [bars(names, colours, profile.shares, [*map(percent, profile.shares)], "Share of all rows")]
         if outcome := profile.outcome:
-            labels = [_figure(outcome, value) for value in outcome.values]
+            labels = [outcome.said(value) for value in outcome.values]
             if outcome.levels and len(set(outcome.levels)) > 1:
                 labels = [f"{label} {level[:16]}" for label, level in zip(labels, outcome.levels, strict=True)]
                 charts.append(bars(names, colours, outcome.values, labels, f"Commonest {outcome.name}"))
             else:
-                title = f"{_outcome_label(outcome, 0)} (dashed line: {_figure(outcome, outcome.overall[0])} overall)"
+                title = f"{outcome.label(0)} (dashed line: {outcome.said(outcome.overall[0])} overall)"
                 charts.append(bars(names, colours, outcome.values, labels, title, outcome.overall[0]))
         return charts
 
@@ -93,8 +93,8 @@ class SegmentView:
         profile, outcome = self.description.profile, self.description.profile.outcome
         figures = [(counted(int(profile.sizes[j]), "row"), percent(profile.shares[j]))]
         if outcome:
-            label = f"{_outcome_label(outcome, j)} (all:\N{NO-BREAK SPACE}{_figure(outcome, outcome.overall[j])})"
-            figures.append((label, _figure(outcome, outcome.values[j])))
+            label = f"{outcome.label(j)} (all:\N{NO-BREAK SPACE}{outcome.said(outcome.overall[j])})"
+            figures.append((label, outcome.said(outcome.values[j])))
         lines = [(m.name, m.said(m.typical[j]), m.said(m.overall)) for m in profile.telling(j)[:MOST_MEASURES]]
         lines += [(f"{s.column}: {s.level}", percent(s.share), percent(s.overall)) for s in profile.standouts(j)]
         grade = ""
@@ -178,13 +178,3 @@ def numbered(
 
 def _cell(value: object) -> str:
     return "" if pd.isna(value) else f"{value:,.10g}" if isinstance(value, float) else str(value)  # type: ignore[call-overload]
-
-
-def _outcome_label(outcome: Outcome, j: int) -> str:
-    if outcome.levels is None:
-        return f"Mean {outcome.name}"
-    return f"{outcome.name} rate" if outcome.yes_or_no else f"{outcome.name}: {outcome.levels[j]}"
-
-
-def _figure(outcome: Outcome, value: float) -> str:
-    return percent(value) if outcome.levels else number(value, float(np.ptp(np.nan_to_num(outcome.values))) * 10)

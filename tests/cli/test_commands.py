@@ -151,3 +151,12 @@ def test_infinities_and_absent_files_are_named(gmm, tmp_path):
     pd.DataFrame({"x": [np.inf, *np.random.default_rng(0).normal(size=50)]}).to_csv(tmp_path / "in.csv", index=False)
     assert "'x' holds 1 infinite value" in gmm("segment", tmp_path / "in.csv", status=2)
     assert gmm("segment", tmp_path / "in.csv", "--missing", "inf")["unassigned"] == 1
+
+
+def test_segment_tells_the_outcome_in_each_segment(gmm, people, tmp_path):
+    arguments = ("segment", people, "-k", 3, "--outcome", "Churned")
+    told = [segment["outcome"]["value"] for segment in gmm(*arguments, "--out", tmp_path / "rows.csv")["segments"]]
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert told == pytest.approx((rows["Churned"] == "Yes").groupby(rows["segment"]).mean().tolist())
+    assert f"Segment 1, Churned rate: {told[0]:.0%}" in gmm(*arguments, status=0)
+    assert "no amounts or labels" in gmm("segment", people, "-k", 3, "--outcome", "Customer ID")["warnings"][-1]
