@@ -11,6 +11,9 @@ from gmm_core.analysis.scoring import SavedModel, with_baseline
 from gmm_core.analysis.segmentation import Settings, search_segments
 from gmm_core.data.read import table_from_frame
 from gmm_core.data.recipe import Choices
+from gmm_core.data.table import Table
+from gmm_core.errors import InputError
+from gmm_core.inputs import check_count
 
 
 def fit_segments(
@@ -24,9 +27,9 @@ def fit_segments(
     seed: int = 0,
 ) -> SavedModel:
     """The recommended segmentation of a frame, or the best one with `k` segments, as `gmm segment` finds it."""
-    table = table_from_frame(pd.DataFrame(frame))
-    settings = Settings(seed=seed) if k is None else Settings(k=(k,), seed=seed)
-    search = search_segments(table, Choices(_names(columns), _names(exclude), outcome, weight), settings)
+    table = _table(frame)
+    settings = Settings(Settings.k if k is None else (check_count("k", k),), seed=check_count("seed", seed, 0))
+    search = search_segments(table, _choices(columns, exclude, outcome, weight), settings)
     return with_baseline(named(search.model(search.best_with(k) if k else search.recommended), table), table)
 
 
@@ -42,10 +45,25 @@ def fit_anomalies(
     seed: int = 0,
 ) -> SavedModel:
     """A model that flags rows unlike those of a frame, as `gmm anomalies` finds it."""
-    table, rule = table_from_frame(pd.DataFrame(frame)), Rule("false_alarm_rate", false_alarm_rate)
-    detection = detect(table, Choices(_names(columns), _names(exclude), outcome, weight), known_good, seed=seed)
+    table, rule = _table(frame), Rule("false_alarm_rate", false_alarm_rate)
+    choices = _choices(columns, exclude, outcome, weight)
+    detection = detect(table, choices, known_good, seed=check_count("seed", seed, 0))
     return with_baseline(detection.model(rule), table, detection.flags(rule))
 
 
-def _names(columns: Iterable[str]) -> tuple[str, ...]:
-    return (columns,) if isinstance(columns, str) else tuple(map(str, columns))
+def _table(frame: pd.DataFrame) -> Table:
+    try:
+        frame = pd.DataFrame(frame)
+    except (TypeError, ValueError):
+        raise InputError(f"The data must be a data frame, not a {type(frame).__name__}.") from None
+    return table_from_frame(frame)
+
+
+def _choices(columns: Iterable[str], exclude: Iterable[str], outcome: str | None, weight: str | None) -> Choices:
+    """A frame's labels may be numbers, but a table's names are text."""
+    outcome, weight = (None if label is None else str(label) for label in (outcome, weight))
+    return Choices(_names(columns), _names(exclude), outcome, weight)
+
+
+def _names(columns: Iterable[str] | None) -> tuple[str, ...]:
+    return (columns,) if isinstance(columns, str) else tuple(map(str, () if columns is None else columns))

@@ -15,6 +15,8 @@ def as_matrix(X: Any, names: np.ndarray | None = None) -> np.ndarray:
         if absent := [name for name in names if name not in X.columns]:
             raise InputError(f"The data lacks the column {absent[0]!r}.")
         X = X[list(names)]
+    if hasattr(X, "filled") and isinstance(X, np.ndarray):  # a masked array
+        X = np.ma.filled(X.astype(float), np.nan)
     try:
         values = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else np.asarray(X, float)
     except (TypeError, ValueError) as error:

@@ -23,6 +23,8 @@ TOO_LARGE = f"A model file holds at most {MAX_BYTES // 2**20} MB and {MAX_ITEMS:
 
 def model_json(saved: SavedModel) -> bytes:
     """The content of a model file."""
+    if not isinstance(saved, SavedModel):
+        raise InputError(f"Only a model from fit_segments or fit_anomalies can be saved, not a {type(saved).__name__}.")
     kind = next(name for name, model in KINDS.items() if isinstance(saved.model, model))
     document = {"format": FORMAT, "version": VERSION, "kind": kind, "written_by": __version__, **encoded(saved)}
     content = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode() + b"\n"

@@ -54,6 +54,9 @@ def plain_type(cells: Cells) -> Cells:
 
 def frame_cells(values: Any) -> Cells:
     """An array, list or series as cells, with NaN and None as null."""
+    kind = getattr(values, "dtype", None)
+    if isinstance(getattr(getattr(kind, "categories", None), "dtype", kind), pd.IntervalDtype | pd.PeriodDtype):
+        values = pd.Series(values).astype("str")  # Arrow would hold their inner numbers
     try:
         cells = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # objects of several types
