@@ -82,6 +82,12 @@ def test_units_and_the_order_of_rows_change_nothing():
     np.testing.assert_allclose(second, first[order], atol=1e-5)
 
 
+def test_the_order_of_columns_changes_nothing():
+    X = with_gaps(np.random.default_rng(5), 600)
+    first, second = (AnomalyDetector().fit(values).anomaly_scores_ for values in (X, X[:, [2, 0, 3, 1]]))
+    np.testing.assert_allclose(second, first, atol=1e-5)
+
+
 def test_a_row_scores_the_same_in_any_company():
     X = with_gaps(np.random.default_rng(6), 700)
     detector = AnomalyDetector().fit(X[:400])

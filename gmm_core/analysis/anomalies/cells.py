@@ -39,6 +39,14 @@ class Cells:
         missing = self.missing
         return np.asarray(~missing.all(1)) if missing.any() else np.ones(len(self), bool)
 
+    def column_order(self) -> np.ndarray:
+        """The columns (d + c,) in an order that owes nothing to the file's or to units, for dealing random draws."""
+        places = []
+        for column in (*self.values.T, *self.codes.T):
+            seen = column[~np.isnan(column)]
+            places.append((seen - seen.min()).mean() / (np.ptp(seen) or 1) if len(seen) else 0)
+        return np.argsort(np.round(places, 9), kind="stable")
+
     def take(self, rows: np.ndarray) -> "Cells":
         return Cells(self.values[rows], self.codes[rows], self.groups[rows])
 

@@ -103,15 +103,15 @@ def _wild(scores: np.ndarray, twins: np.ndarray) -> np.ndarray:
 
 def _sorted_rows(cells: Cells, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The rows in an order that owes nothing to the file's or to units, and a number (n,) that identical rows share."""
-    key = np.zeros(len(cells))
-    for column in (*cells.values.T, *cells.codes.T):
+    key, columns = np.zeros(len(cells)), (*cells.values.T, *cells.codes.T)
+    for column in (columns[j] for j in cells.column_order()):
         low, high = np.fmin.reduce(column), np.fmax.reduce(column)
         if low < high or np.isnan(column).any():
             key += np.fmax((column - low) * (rng.uniform(1, 2) / (high - low or 1)), -rng.uniform(1, 2))
     order = np.argsort(key)
     differs = np.diff(key[order]) > 0
     tied = np.flatnonzero(~differs)
-    for column in (*cells.values.T, *cells.codes.T):  # an enormous cell rounds the rest of its column out of the key
+    for column in columns:  # an enormous cell rounds the rest of its column out of the key
         differs[tied] |= np.abs(column[order[tied]] - column[order[tied + 1]]) > 0
     twins = np.empty(len(key), int)
     twins[order] = np.cumsum(np.r_[False, differs])
@@ -173,7 +173,8 @@ def _fit_ensemble(
 def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, rng: np.random.Generator) -> Ensemble:
     """The ensemble with each member's typical score and the correction for gaps, both measured on held-out rows."""
     n, outline = len(trial), ensemble.gaps.outline
-    blanks = trial_blanks(trial.missing, trial.groups, rng)
+    columns = trial.column_order()
+    blanks = trial_blanks(trial.missing[:, columns], trial.groups, rng)[:, columns.argsort()]
     both = trial.take(np.tile(np.arange(n), 2)).without(np.vstack([np.zeros_like(blanks), blanks]))
     raw, terms = ensemble.excess(both), gap_terms(outline, both.missing)
     offsets = fit_offsets(terms[n:] - terms[:n], raw[:n] - raw[n:])
