@@ -16,6 +16,8 @@ from gmm_core.errors import InputError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0, or 2 for input that the user can mend, or 130 after Ctrl-C."""
+    # The engine has its own threads, and those of BLAS would spin beside them after each small matrix product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parser = build_parser()
     args, others = parser.parse_known_args(arguments)
     if args.command == "app":

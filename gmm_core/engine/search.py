@@ -92,7 +92,13 @@ class Searcher:
     ) -> Fit:
         """One run, by default a quick one on the sample that ends at the first collapse."""
         options = {"patience": 1, "give_up": True, "prior": self.prior(start), **options}
-        return run_em(rows or self.sample, start, self.guard, max_iter=max_iter, tol=tol, **options)
+        rows = rows or self.sample
+        fit = run_em(rows, start, self.guard, max_iter=max_iter, tol=tol, **options)
+        if rows is self.data or not self.larger:
+            return fit
+        # Each parameter fits half a unit of a sample's noise, and its weights scale that up with the rest.
+        stands_for = np.einsum("i,i", rows.weights, rows.weights) / fit.weight * (1 - rows.n / self.rows)
+        return replace(fit, log_likelihood=fit.log_likelihood - 0.5 * start.n_parameters * float(stands_for))
 
     def race(
         self, starts: Sequence[Mixture], rows: Data | None = None, holder: Fit | None = None, rival: float = math.inf

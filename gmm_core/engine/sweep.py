@@ -8,7 +8,7 @@ from gmm_core.engine import moves
 from gmm_core.engine.candidates import Candidate, Fits, fronts, leaders
 from gmm_core.engine.em import TOL, Fit
 from gmm_core.engine.refine import SETTLING_STEPS, Stage
-from gmm_core.engine.search import Searcher
+from gmm_core.engine.search import THREAD_WORK, Searcher
 from gmm_core.engine.structures import STRUCTURES, equivalent, fewest_rows, is_diagonal
 from gmm_core.engine.threads import each
 from gmm_core.errors import InputError
@@ -107,19 +107,28 @@ def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, repo
         return {}
     k = candidates[0].k
     leads = [c for c in candidates if c.structure in LEADS] or candidates[-1:]
+    # Where steps are costly, a structure that trailed at the last K only starts from the best lead of its kind, and
+    # the leads get few starts once two more groups in a row have not paid.
+    order, costly = leaders(earlier), _costly(searcher)
+    spare = costly and bool(order) and k > order[0].k + 2
+    promising = [c.structure for c in order if c.k == k - 1 and not spare][:3]
     fits: Fits = {}
 
     def fit(candidate: Candidate) -> Fit:
         report()
         code, freest = candidate.structure, candidate == leads[-1]
         rng = searcher.rng(k, list(STRUCTURES).index(code))
-        starts = searcher.fresh(k, code, rng, 4 if freest else 2) if candidate in leads or k == 1 else []
+        kin = [c for c in leaders(fits) if c in leads and (c.structure == "VVI") == is_diagonal(code)]
+        if kin and costly and code not in promising and candidate not in leads:
+            return searcher.race([fits[kin[0]].mixture.restructured(code)], rival=_lowest(fits))
+        starts = (
+            searcher.fresh(k, code, rng, 4 if freest else 2) if (candidate in leads and not spare) or k == 1 else []
+        )
         if k > 1:
             parent = earlier.get(Candidate(k - 1, code))
             if parent is not None and not parent.broke:
-                starts += searcher.grown(parent.mixture, rng, 2 if freest else 1, freest)
-            kin = [c for c in leads if c in fits and (c.structure == "VVI") == is_diagonal(code)]
-            starts += [fits[c].mixture.restructured(code) for c in kin if not fits[c].broke]
+                starts += searcher.grown(parent.mixture, rng, 2 if freest else 1, freest and not spare)
+            starts += [fits[c].mixture.restructured(code) for c in kin]
         starts += searcher.fresh(k, code, rng, 1) if len(starts) < 3 and k > 1 else []
         return searcher.race(starts, rival=_lowest(fits))
 
@@ -129,11 +138,15 @@ def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, repo
 
     for group in leads[::-1], [c for c in reversed(candidates) if c not in leads]:
         fits |= dict(zip(group, each(fit, group), strict=True))
-    if k > 1 and (order := leaders(fits)):
+    if k > 1 and not spare and (order := leaders(fits)):
         best = order[0]
         rivals = [c for c in candidates if c != best and (c in leads or c in order[:4] or c not in order)]
         fits |= dict(zip(rivals, each(borrow, rivals), strict=True))
     return fits
+
+
+def _costly(searcher: Searcher) -> bool:
+    return searcher.sample.n * searcher.sample.cost > THREAD_WORK / 2
 
 
 def _lowest(fits: Fits) -> float:
@@ -144,14 +157,14 @@ def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress
     """Try the best models again from the fit with one more component, and shake them."""
     order = leaders(fits)
     front = {k: c for k, c in fronts(fits).items() if k > 1}
-    handful = [c for k, c in front.items() if k <= HANDFUL]
+    handful = [c for k, c in front.items() if k <= (min(HANDFUL, order[0].k + 1) if _costly(searcher) else HANDFUL)]
     shaken = list(dict.fromkeys(order[:2] + handful if every_k else order[: 2 + len(fits) // 40]))
 
     def descend(code: str) -> None:
         for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):
             progress(0.0, "Looking for better fits")
             above, own = fits.get(Candidate(k + 1, code)), Candidate(k, code)
-            if above is not None and not above.broke:
+            if above is not None and not above.broke and not (_costly(searcher) and k > order[0].k + 1):
                 rival = lowest.get(k, math.inf)
                 fits[own] = searcher.race([moves.merged(above.mixture, k)], holder=fits[own], rival=rival)
 

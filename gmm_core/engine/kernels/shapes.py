@@ -44,18 +44,13 @@ def constrain(
                 table[k, spread + j * step] = fitted[k, j]
         return
 
-    half = work[2, 0]
+    half = work[2]
     for k in range(components):
+        _product(axes[k], d, 1, table[k, spread:], half[k], d)
         for a in range(d):
-            for j in range(d):
-                half[j] = 0.0
-                for b in range(d):
-                    half[j] += axes[k, a * d + b] * table[k, np.uint64(spread + j * d + b)]
-            for b in range(a + 1):
-                value = 0.0
-                for j in range(d):
-                    value += half[j] * axes[k, b * d + j]
-                turned[k, a * d + b] = turned[k, b * d + a] = value
+            for b in range(a):
+                half[k, a * d + b], half[k, b * d + a] = half[k, b * d + a], half[k, a * d + b]
+        _product(axes[k], d, 1, half[k], turned[k], d)
     for k in range(components if orientation == VARIABLE else 0):
         for j in range(d):
             fitted[k, j] = j + 1.0  # any rising variances make this Jacobi's method, with sorted eigenvalues
@@ -70,12 +65,25 @@ def constrain(
         if left:
             _rotate(table, d, 0, components, fitted, turned, axes)
     for k in range(components):
+        for j in range(d):
+            for b in range(d):
+                half[k, j * d + b] = fitted[k, j] * axes[k, j * d + b]
+        _product(axes[k], 1, d, half[k], turned[k], d)
         for a in range(d):
             for b in range(a + 1):
-                value = 0.0
-                for j in range(d):
-                    value += axes[k, j * d + a] * fitted[k, j] * axes[k, j * d + b]
-                table[k, spread + a * d + b] = table[k, spread + b * d + a] = value
+                table[k, spread + a * d + b] = table[k, spread + b * d + a] = turned[k, a * d + b]
+
+
+@inner
+def _product(left: np.ndarray, down: int, across: int, right: np.ndarray, out: np.ndarray, d: int) -> None:
+    """The product of flat d x d matrices. The left one's strides are given, so that it can be transposed."""
+    for a in range(d):
+        for b in range(d):
+            out[np.uint64(a * d + b)] = 0.0
+        for j in range(d):
+            factor = left[a * down + j * across]
+            for b in range(d):
+                out[np.uint64(a * d + b)] += factor * right[np.uint64(j * d + b)]
 
 
 @inner
@@ -153,12 +161,22 @@ def _rotate(
             cos, sin = (larger, smaller) if along >= 0.0 else (smaller, larger)
             largest = max(largest, abs(sin))
             for k in range(first, stop):
+                _turn(axes, k, a * d, b * d, d, cos, sin)
+                _turn(turned, k, a * d, b * d, d, cos, sin)
+                # By symmetry the two columns equal the two lines, but for the cells where they cross.
+                aa = cos * turned[k, a * d + a] + sin * turned[k, a * d + b]
+                bb = cos * turned[k, b * d + b] - sin * turned[k, b * d + a]
+                ab = cos * turned[k, a * d + b] - sin * turned[k, a * d + a]
                 for j in range(d):
-                    x, y = axes[k, a * d + j], axes[k, b * d + j]
-                    axes[k, a * d + j], axes[k, b * d + j] = cos * x + sin * y, cos * y - sin * x
-                for apart, step in ((d, 1), (1, d)):  # lines, then columns
-                    for j in range(d):
-                        p, q = np.uint64(a * apart + j * step), np.uint64(b * apart + j * step)
-                        x, y = turned[k, p], turned[k, q]
-                        turned[k, p], turned[k, q] = cos * x + sin * y, cos * y - sin * x
+                    turned[k, np.uint64(j * d + a)] = turned[k, np.uint64(a * d + j)]
+                    turned[k, np.uint64(j * d + b)] = turned[k, np.uint64(b * d + j)]
+                turned[k, a * d + a], turned[k, b * d + b] = aa, bb
+                turned[k, a * d + b] = turned[k, b * d + a] = ab
     return largest
+
+
+@inner
+def _turn(flat: np.ndarray, k: int, first: int, second: int, d: int, cos: float, sin: float) -> None:
+    for j in range(d):
+        p, q = np.uint64(first + j), np.uint64(second + j)
+        flat[k, p], flat[k, q] = cos * flat[k, p] + sin * flat[k, q], cos * flat[k, q] - sin * flat[k, p]
