@@ -36,6 +36,11 @@ class Measure:
         y = np.asarray(values, dtype=float) * self.scale + self.centre
         return y if self.shift is None else np.copysign(np.expm1(np.abs(y)), y) * self.shift
 
+    def mean_of(self, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+        """The means in the file's units of normal curves in the model's, by Gauss-Hermite quadrature."""
+        nodes, weights = np.polynomial.hermite_e.hermegauss(9 if self.logged else 1)
+        return self.backward(centres[:, None] + spreads[:, None] * nodes) @ weights / weights.sum()
+
     def log_slope(self, values: np.ndarray) -> np.ndarray | float:
         """The log of the derivative of `forward` at values in the file's units."""
         return -np.log(self.scale if self.shift is None else self.scale * (self.shift + np.abs(values)))

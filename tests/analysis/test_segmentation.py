@@ -142,3 +142,18 @@ def test_the_units_of_relative_weights_do_not_sway_the_criteria():
     assert shares.lowest_bic == people.lowest_bic and shares.lowest_bic.k == 3
     assert shares.table["bic"].min() == pytest.approx(people.table["bic"].min())
     assert "scaled to average 1" in shares.recipe.notes[-1]
+
+
+def test_gaps_in_logged_amounts_are_filled_by_their_means_and_not_their_medians():
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(3 + rng.normal(0, 0.7, (6000, 1)), 0.5, (6000, 3))
+    gaps = rng.random(amounts.shape) < 0.35
+    gaps[gaps.all(1)] = False
+    table = table_of(np.where(gaps, np.nan, amounts))
+    search = search_segments(table, Choices(), Settings(k=(2,), structures=("VVV",)))
+    filled = np.column_stack(list(search.model(search.recommended).filled(table).values()))
+    assert all(measure.logged for measure in search.recipe.measures)
+    np.testing.assert_allclose(filled[~gaps], amounts[~gaps])
+    for count in (1, 2):
+        cells = gaps & (gaps.sum(1, keepdims=True) == count)
+        assert filled[cells].mean() == pytest.approx(amounts[cells].mean(), rel=0.06)
