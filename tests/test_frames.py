@@ -49,3 +49,9 @@ def test_masked_cells_are_missing():
 def test_a_wrong_argument_is_named(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+def test_a_duration_is_a_measure_in_days():
+    days = (FRAME[0] + 40).mask(FRAME.index == 3)
+    (measure,) = fit_segments(pd.DataFrame({"recency": pd.to_timedelta(days, "D")}), 2).model.recipe.measures
+    assert measure.centre == pytest.approx(days.median())

@@ -210,7 +210,7 @@ def outcome_by_segment(column: Column, groups: Groups) -> Outcome | None:
     if column.numbers is not None and column.codes is None:
         everyone = Groups(np.minimum(groups.segment, 0), 1, groups.weights)
         return Outcome(column.name, None, groups.means(column.numbers), everyone.means(column.numbers).repeat(groups.k))
-    if column.codes is None or not column.levels:
+    if column.codes is None or len(column.levels) < 2:
         return None
     found = _category(column.name, column.codes, column.levels, groups)
     counted = np.nan_to_num(found.shares).argmax(1)

@@ -43,9 +43,7 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         if assignment and choices.outcome:
             outcome = outcome_by_segment(table[choices.outcome], groups_of(model, table, assignment))
             if not outcome:
-                warnings.append(
-                    f"The outcome '{choices.outcome}' has no amounts or labels to describe the segments by."
-                )
+                warnings.append(f"The outcome '{choices.outcome}' holds no amounts or labels that tell segments apart.")
             elif table.n_rows < source.n_rows:
                 warnings.append(f"The figures for '{outcome.name}' are from the sample of {table.n_rows:,} rows.")
         if assignment and args.compare:

@@ -49,6 +49,8 @@ def plain_type(cells: Cells) -> Cells:
     """Cells as numbers, dates, truth values or plain text, whichever of Arrow's many types they came in."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
+    if pa.types.is_duration(cells.type):
+        return pa.chunked_array([pa.array(cells.to_numpy() / np.timedelta64(1, "D"), from_pandas=True)])
     return cells if holds_numbers(cells) or holds_dates(cells) or pa.types.is_boolean(cells.type) else as_text(cells)
 
 

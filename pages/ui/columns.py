@@ -76,7 +76,9 @@ def feature_controls(table: Table, recipe: Recipe | None) -> None:
     hint = "Known labels or results, such as churn or faults. The fit never sees them; they describe and check it."
     _column_choice(first, "Outcome (optional)", "outcome", varying, hint)
     numeric = [column.name for column in table.columns if column.numbers is not None]
-    _column_choice(second, "Row weight (optional)", "weight", numeric, "A weight of 2 counts the row twice.")
+    _column_choice(
+        second, "Row weight (optional)", "weight", numeric, "Whole numbers count rows. Any others are relative."
+    )
 
 
 def _column_choice(place: Any, label: str, field: str, names: list[str], hint: str) -> None:

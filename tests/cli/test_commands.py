@@ -159,4 +159,4 @@ def test_segment_tells_the_outcome_in_each_segment(gmm, people, tmp_path):
     rows = pd.read_csv(tmp_path / "rows.csv")
     assert told == pytest.approx((rows["Churned"] == "Yes").groupby(rows["segment"]).mean().tolist())
     assert f"Segment 1, Churned rate: {told[0]:.0%}" in gmm(*arguments, status=0)
-    assert "no amounts or labels" in gmm("segment", people, "-k", 3, "--outcome", "Customer ID")["warnings"][-1]
+    assert "holds no amounts or labels" in gmm("segment", people, "-k", 3, "--outcome", "Customer ID")["warnings"][-1]
