@@ -17,6 +17,7 @@ _HOMES = {
     "StudentMixture": "estimators",
     "fit_anomalies": "frames",
     "fit_segments": "frames",
+    "flag_anomalies": "frames",
     "load_model": "storage",
     "matched_accuracy": "analysis.agreement",
     "save_model": "storage",

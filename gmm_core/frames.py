@@ -1,13 +1,14 @@
 """The library's way from a data frame to a model that can be saved: the same steps as the command line's."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
-from gmm_core.analysis.anomalies.detection import detect
+from gmm_core.analysis.anomalies.detection import Detection, detect
 from gmm_core.analysis.anomalies.thresholds import Rule
 from gmm_core.analysis.naming import named
-from gmm_core.analysis.scoring import SavedModel, with_baseline
+from gmm_core.analysis.scoring import SavedModel, with_baseline, with_columns
 from gmm_core.analysis.segmentation import Settings, search_segments
 from gmm_core.data.read import table_from_frame
 from gmm_core.data.recipe import Choices
@@ -33,9 +34,20 @@ def fit_segments(
     return with_baseline(named(search.model(search.best_with(k) if k else search.recommended), table), table)
 
 
-def fit_anomalies(
+def fit_anomalies(frame: pd.DataFrame, false_alarm_rate: float = 0.01, **options: Any) -> SavedModel:
+    """A model that flags new rows unlike those of a frame, as `gmm anomalies --model` saves it."""
+    rule, detection = Rule("false_alarm_rate", false_alarm_rate), _detection(frame, **options)
+    return with_baseline(detection.model(rule), detection.table, detection.flags(rule))
+
+
+def flag_anomalies(frame: pd.DataFrame, false_alarm_rate: float = 0.01, **options: Any) -> pd.DataFrame:
+    """A copy of the frame with the columns of `gmm anomalies --out`, each row scored by mixtures that never saw it."""
+    rule, detection = Rule("false_alarm_rate", false_alarm_rate), _detection(frame, **options)
+    return with_columns(pd.DataFrame(frame), detection.columns(rule))
+
+
+def _detection(
     frame: pd.DataFrame,
-    false_alarm_rate: float = 0.01,
     *,
     known_good: bool = False,
     columns: Iterable[str] = (),
@@ -43,12 +55,9 @@ def fit_anomalies(
     outcome: str | None = None,
     weight: str | None = None,
     seed: int = 0,
-) -> SavedModel:
-    """A model that flags rows unlike those of a frame, as `gmm anomalies` finds it."""
-    table, rule = _table(frame), Rule("false_alarm_rate", false_alarm_rate)
+) -> Detection:
     choices = _choices(columns, exclude, outcome, weight)
-    detection = detect(table, choices, known_good, seed=check_count("seed", seed, 0))
-    return with_baseline(detection.model(rule), table, detection.flags(rule))
+    return detect(_table(frame), choices, known_good, seed=check_count("seed", seed, 0))
 
 
 def _table(frame: pd.DataFrame) -> Table:

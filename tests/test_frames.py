@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core import GaussianMixture, InputError, fit_anomalies, fit_segments, save_model
+from gmm_core import GaussianMixture, InputError, fit_anomalies, fit_segments, flag_anomalies, save_model
+from gmm_core.cli import main
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(RNG.normal(size=(200, 3)) + 6 * (np.arange(200) % 2)[:, None])
@@ -55,3 +56,12 @@ def test_a_duration_is_a_measure_in_days():
     days = (FRAME[0] + 40).mask(FRAME.index == 3)
     (measure,) = fit_segments(pd.DataFrame({"recency": pd.to_timedelta(days, "D")}), 2).model.recipe.measures
     assert measure.centre == pytest.approx(days.median())
+
+
+def test_the_fitted_rows_get_the_command_lines_held_out_scores(tmp_path):
+    frame = FRAME.add_prefix("x")
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    assert main(["anomalies", str(tmp_path / "in.csv"), "--out", str(tmp_path / "out.csv")]) == 0
+    written, flagged = pd.read_csv(tmp_path / "out.csv"), flag_anomalies(frame)
+    np.testing.assert_allclose(flagged["anomaly_score"], written["anomaly_score"], atol=1e-6)
+    assert flagged["flagged"].tolist() == written["flagged"].tolist() and flagged["flagged"].any()
