@@ -89,6 +89,8 @@ def _words(name: str) -> str:
     if len(words) > 1 and words[-1].lower() in UNITS:
         words.pop()
     shouted = bare.isupper() and any(word.isalpha() and len(word) > 4 for word in words)
+    if len(bare) == 2:  # a symbol, such as Mg
+        return bare
     return " ".join(
         word.lower() if shouted or word.isalpha() and word.istitle() and word[1:] else word for word in words
     )

@@ -117,7 +117,8 @@ def _identifies(
         return "codes with leading zeros"
     words, one_length = name_words(name), len(f"{low:.0f}") == len(f"{high:.0f}")
     serial = words[-1] in _SERIAL_WORDS and _AMOUNT_WORDS.isdisjoint(words[:-1]) and name.strip()[:2] != "NO"
-    if serial and ((unique and n >= 20) or (one_length and low >= 10_000)):
+    counts_up = serial and n >= 20 and (unique or (np.diff(values) == 1).mean() >= 0.9)  # it may start again
+    if counts_up or (serial and one_length and low >= 10_000):
         return "serial numbers, going by the name"
     unnamed = first and " ".join(words) in ("column 1", "unnamed 0")
     if unnamed and ((unique and low <= 1) or (len(distinct) >= 0.9 * len(some) and np.median(some) >= 1e5)):

@@ -59,8 +59,8 @@ def test_names_are_always_distinct_even_for_empty_or_alike_segments(seed):
 
 
 def test_column_names_are_spoken_unless_that_makes_them_clash():
-    columns = ["MonthlyCharges", "CASH_ADVANCE", "bill_length_mm", "BMI", "NOx(GT)", "T [K]", "T [C]", "年齢"]
-    said = ["monthly charges", "cash advance", "bill length", "BMI", "NOx(GT)", "T [K]", "T [C]", "年齢"]
+    columns = ["MonthlyCharges", "CASH_ADVANCE", "bill_length_mm", "BMI", "Mg", "NOx(GT)", "T [K]", "T [C]", "年齢"]
+    said = ["monthly charges", "cash advance", "bill length", "BMI", "Mg", "NOx(GT)", "T [K]", "T [C]", "年齢"]
     assert list(spoken(columns).values()) == said
 
 

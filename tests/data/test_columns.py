@@ -41,6 +41,7 @@ ROLES = [
     ("model year", whole(70, 82), "category"),
     ("hour", whole(0, 23), "category"),
     ("dependants", RNG.choice(["0", "1", "2", "3+"], N, p=[0.5, 0.25, 0.2, 0.05]), "category"),
+    ("index", np.arange(N) % 50 + 1, "category"),
     ("rating", whole(1, 5), "measure"),
     ("Year of birth", whole(1940, 2000), "measure"),
     ("visits per month", whole(0, 12), "measure"),
