@@ -55,6 +55,9 @@ def check_fittable(values: np.ndarray, weights: np.ndarray | None, k: int) -> No
     rows = len(values) if weights is None else np.count_nonzero(weights)
     if rows < k:
         raise InputError(f"{k} components need at least {k} rows, but the data has {rows}.")
+    sizes = np.fmax.reduce(abs(values[:1000]))
+    if (tiny := (sizes > 0) & (sizes < 1 / LARGEST)).any():
+        raise InputError(f"Column {tiny.argmax()} has values too close to zero to square. Scale it up.")
     if np.isnan(values[0]).any() and (empty := np.isnan(values).all(0)).any():
         raise InputError(f"Column {empty.argmax()} has no values.")
 

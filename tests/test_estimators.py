@@ -125,6 +125,7 @@ def test_a_frames_columns_are_matched_by_name(X):
         (lambda X: GaussianMixture(0).fit(X), "whole number"),
         (lambda X: GaussianMixture().fit(X[:0]), "rows and columns"),
         (lambda X: GaussianMixture().fit(np.r_[X, [[0, np.inf, 0]]]), "infinite"),
+        (lambda X: KMeans(2).fit(X * 1e-170), "too close to zero"),
         (lambda X: GaussianMixture().fit([["a", "b"]]), "numbers"),
         (lambda X: GaussianMixture().fit(X * [1, np.nan, 1]), "Column 1 has no values"),
         (lambda X: GaussianMixture().fit(X, sample_weight=-X[:, 0]), "negative"),

@@ -29,6 +29,8 @@ from gmm_core.data.table import Column
 from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError
 
+TICKS = ("x", "y", "yes", "true", "✓", "✔")
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -231,6 +233,9 @@ def _text_column(draft: Draft, chosen: str | None, options: ReadOptions) -> tupl
     codes, levels, merged = text_levels(text, missing, merge=not options.keep_spellings)
     if merged:
         notes.append(f"Merged {counted(merged, 'spelling')} in '{draft.name}' that differed only in case or spaces.")
+    if len(levels) == 1 and levels[0].lower() in TICKS and (codes < 0).mean() > 0.2:
+        codes, levels = codes + 1, ("no", *levels)
+        notes.append(f"Took the empty cells of '{draft.name}' for 'no', as the others all hold '{levels[1]}'.")
     role, reason = roles.level_role(len(levels))
     column = Column(draft.name, chosen or role, reason, draft.cells, codes < 0, None, codes, levels, style=draft.style)
     return column, notes

@@ -188,3 +188,9 @@ def test_a_frame_keeps_every_row_whatever_its_types():
 def test_a_missing_column_comes_with_a_hint():
     with pytest.raises(InputError, match="Did you mean 'income'"):
         read([1.5, 2.5], "income")["incme"]
+
+
+def test_a_tick_or_nothing_is_a_category():
+    column = read(np.resize(["x", "", "", ""], N))["x"]
+    assert (column.role, column.levels, column.missing) == ("category", ("no", "x"), 0)
+    assert column.codes[:4].tolist() == [1, 0, 0, 0]
