@@ -1,7 +1,13 @@
 """Starts the dashboard, from a checkout or an installed wheel."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+
+
+def quieten_blas() -> None:
+    """Keep BLAS to one thread, if NumPy is yet to load. Its others would spin beside the engine's own."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def launch(options: Sequence[str] = ()) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 
+from gmm_core import launch
 from gmm_core.cli.parser import build_parser
 from gmm_core.cli.terminal import Terminal
 from gmm_core.errors import InputError
@@ -16,12 +17,11 @@ from gmm_core.errors import InputError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Returns 0, or 2 for input that the user can mend, or 130 after Ctrl-C."""
-    # The engine has its own threads, and those of BLAS would spin beside them after each small matrix product.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    launch.quieten_blas()
     parser = build_parser()
     args, others = parser.parse_known_args(arguments)
     if args.command == "app":
-        import_module("gmm_core.launch").launch(others)
+        launch.launch(others)
         return 0
     if others:
         parser.error(f"unrecognized arguments: {' '.join(others)}")

@@ -67,8 +67,8 @@ def _repeated_headers(grid: Grid) -> np.ndarray:
         return np.array([], int)
 
     def is_name(cells: Cells, j: int) -> np.ndarray:
-        if j == 0 and grid.names[0]:  # spares trimming the whole column
-            return truth(pc.match_substring(cells, grid.names[0]))
+        if j == 0 and grid.names[0]:  # a quicker test, for the one column that is read whole
+            return truth(pc.ends_with(pc.ascii_rtrim_whitespace(cells), grid.names[0]))
         return truth(pc.equal(pc.utf8_trim(cells, " \ufeff").fill_null(""), grid.names[j]))
 
     return _rows_where(grid.cells, is_name)

@@ -41,7 +41,7 @@ class Data:
         self.n, self.d = values.shape
         self.values = values
         self.codes = np.empty((self.n, 0), np.int32) if codes is None else codes
-        self.levels = tuple(levels)
+        self.levels, self._borders = tuple(levels), np.cumsum((0, *levels))
         self.order: np.ndarray | None = None  # of the packed rows, if gaps have changed it
         self.blocks = aligned(-(-self.n // BLOCK), self.d + len(self.levels), BLOCK)
         patterns = None
@@ -71,14 +71,12 @@ class Data:
         if self.order is not None:
             rows = self.order[rows]
         lines[..., : self.d] = self.values[rows].reshape(len(lines), BLOCK, self.d)
-        if self.levels:
-            codes = self.codes[rows].reshape(len(lines), BLOCK, -1)
-            lines[..., self.d :] = np.where(codes < 0, -1, codes + np.cumsum((0, *self.levels[:-1])))
+        lines[..., self.d :] = self.codes[rows].reshape(len(lines), BLOCK, len(self.levels))
 
-    def chunk(self, part: slice) -> tuple[np.ndarray, np.ndarray]:
-        """A run of blocks, and their tags."""
+    def chunk(self, part: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A run of blocks, their tags, and where each category's levels start."""
         fewer = len(self.blocks) - len(self.tags)
-        return self.blocks[part], self.tags[max(part.start - fewer, 0) : max(part.stop - fewer, 1)]
+        return self.blocks[part], self.tags[max(part.start - fewer, 0) : max(part.stop - fewer, 1)], self._borders
 
     @property
     def cost(self) -> int:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = b"".join(path.read_bytes() for path in sorted((Path(__file__).parent / "kernels").glob("*.py")))
@@ -14,8 +15,8 @@ _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
 
 
 def inner(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)  # type: ignore[call-overload]
+    """Compile a function that only kernels call. Unlike `njit`, this does not compile it again for each constant."""
+    return register_jitable(**_OPTIONS)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

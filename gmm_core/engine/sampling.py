@@ -31,8 +31,9 @@ def canonical_order(data: Data) -> np.ndarray:
         z[gaps] = 0.0
         z /= np.sqrt(np.einsum("ji,ji,i->j", z, z, weights)[:, None] / weight) + 1e-300
         key += np.einsum("ji,ji->i", z, 1.0 + 0.31 * z)
-    for codes in np.ascontiguousarray(data.codes[rows].T, np.intp) + 1:
-        key += np.log(np.bincount(codes, weights) / total + 1e-9)[codes]
+    for column in data.codes[rows].T:
+        codes = np.add(column, 1, dtype=np.intp)
+        key += np.log(np.bincount(codes, weights) / total + 1e-9).take(codes)
     order = np.argsort(key)
     order = order if weights.all() else order[weights[order] > 0]
     return order if isinstance(rows, slice) else rows[order]

@@ -42,7 +42,7 @@ class Starts:
         summary, d = self.summary, self.sample.d
         whitened = whitened and d > 1 and not is_diagonal(structure)
         points = self._whitened if whitened else self._scaled
-        found = lloyd(points, seeded(points, k, rng), steps)
+        found = lloyd(points, seeded(points, k, rng), steps if d else 0)
         shares = (found.sizes + 1e-9 * found.sizes.sum()) / found.sizes.sum()
         centres = found.centres[:, :d]
         within = max(1.0 - float(shares @ (centres**2).sum(1)) / max(d, 1), 1e-4)
@@ -52,7 +52,7 @@ class Starts:
         else:
             offsets, variances = centres * summary.scale, summary.scale**2
             spread = variances[:, None] if is_diagonal(structure) or not d else np.diag(variances)
-        chances = summary.frequencies + 0.8 * found.centres[:, d:]
+        chances = summary.frequencies + 0.5 * found.centres[:, d:]
         spreads = np.broadcast_to(within * spread, (k, *spread.shape))
         return Mixture.of(
             shares, summary.centre + offsets, spreads, structure, self.family, None, chances, self.sample.levels

@@ -19,6 +19,7 @@ NEGLIGIBLE = -300.0  # a smaller log responsibility counts as zero, which keeps 
 def collect(
     rows: np.ndarray,
     tags: np.ndarray,
+    borders: np.ndarray,
     terms: np.ndarray,
     d: int,
     width: int,
@@ -28,6 +29,7 @@ def collect(
 ) -> None:
     """Add the rows' statistics to stats (K, P), or, if `out` has any blocks, score the rows instead.
 
+    borders says where each category's levels start, and where the last one's end.
     out is (blocks, lines, BLOCK). As far as its lines go, it takes the log density, K responsibilities, and the
     d measures with conditional means in the gaps.
     """
@@ -65,7 +67,7 @@ def collect(
         if gaps and width > 1:
             treat_gaps(rows, block, tags[tag], precision, centred, logs, stats, True, columns, small, work)
         if levels:
-            _add_levels(rows, block, d, terms, flags, logs)
+            _add_levels(rows, block, borders, terms, flags, logs)
 
         for k in range(components):
             slot = k if gaps else 0
@@ -125,16 +127,16 @@ def _sum(by_row: np.ndarray, k: int) -> float:
 
 
 @inner
-def _add_levels(rows: np.ndarray, block: int, d: int, terms: np.ndarray, flags: np.ndarray, logs: np.ndarray) -> None:
+def _add_levels(
+    rows: np.ndarray, block: int, borders: np.ndarray, terms: np.ndarray, flags: np.ndarray, logs: np.ndarray
+) -> None:
     """Set flags (levels, BLOCK) to 1 where a row has the level, and add the levels' log probabilities."""
-    levels = flags.shape[0]
-    for level in range(levels):
+    levels, categories = flags.shape[0], len(borders) - 1
+    for j in range(categories):
         for i in range(0, BLOCK, LANES):
-            store(flags, (level, i), 0.0)
-    for j in range(d, rows.shape[1]):
-        for i in range(BLOCK):
-            if rows[block, j, i] >= 0.0:
-                flags[np.uint64(np.int64(rows[block, j, i])), i] = 1.0
+            codes = load(rows, (block, rows.shape[1] - categories + j, i))
+            for code in range(borders[j + 1] - borders[j]):
+                store(flags, (borders[j] - borders[0] + code, i), if_equal(codes, code, 1.0, 0.0))
     for k in range(terms.shape[0]):
         for i in range(0, BLOCK, LANES):
             value = load(logs, (k, i))

@@ -1,7 +1,7 @@
 """How rows and components lie in memory.
 
 Rows come in blocks of `BLOCK`, column by column: (blocks, d measures + c categories, BLOCK). A missing measure is NaN.
-A category holds its level's position among all levels of all categories, or -1. Their tags, (blocks, 2, BLOCK), are
+A category holds its level's number, or -1. Their tags, (blocks, 2, BLOCK), are
 each row's WEIGHT (0 pads the last block) and the number of its PATTERN of missing measures (0 for none). Tags can have
 fewer blocks than the rows: they then line up at the end, and their first block stands for all before it.
 

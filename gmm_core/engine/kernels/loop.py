@@ -55,7 +55,7 @@ def iterate(
             for k in range(components):
                 for j in range(stats.shape[1]):
                     stats[k, j] = 0.0
-            collect(rows, tags, terms, d, width, student, stats, nothing)
+            collect(rows, tags, borders, terms, d, width, student, stats, nothing)
 
         objective, source = stats[0, LIKELIHOOD] - run.penalty, PATH + 2
         fell = run.phase >= LEAPT and not objective >= run.objective
