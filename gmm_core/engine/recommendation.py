@@ -77,7 +77,7 @@ def _beats_no_groups(sweep: Sweep, fit: Fit, rows: Data) -> bool:
     upright = searcher.run(upright.mixture, searcher.data, max_iter=0)
     values = rows.values[rows.weights > 0]
     widths = (np.fmax.reduce(values) - np.fmin.reduce(values)) * (1 + 2 / len(values)) + 2 * np.sqrt(fit.guard.floor)
-    flatter = np.maximum(np.log(2 * np.pi * np.e * upright.mixture.variances[0] / widths**2), 0.0)
+    flatter = np.maximum(np.log(math.tau * math.e * upright.mixture.variances[0] / widths**2), 0.0)
     lowest = min(
         upright.bic - fit.weight * np.isfinite(values).mean(0) @ flatter,
         *(f.bic for c, f in sweep.sound.items() if c.k == 1),
