@@ -21,7 +21,7 @@ from stepmix import StepMix
 from benchmarks.common import groups, heading, line, seconds, timed
 from gmm_core import BernoulliMixture, GaussianMixture, sweep
 from gmm_core.engine.chunks import Data
-from gmm_core.engine.search import best_fit
+from gmm_core.engine.search import Searcher
 
 MCLUST = """library(mclust); X <- read.csv(commandArgs(TRUE), header=FALSE); set.seed(0)
 t <- system.time(m <- Mclust(X, verbose=FALSE))[3]; cat(sprintf("%f %f", t, -m$bic))"""
@@ -72,7 +72,7 @@ def categories(_):
             ours, likelihood = timed(lambda c=codes, k=k: BernoulliMixture(k).fit(c).log_likelihood_trace_[-1])
         else:
             data = partial(Data, np.empty((n, 0)), codes, (levels,) * columns)
-            ours, likelihood = timed(lambda data=data, k=k: best_fit(data(), k).log_likelihood)
+            ours, likelihood = timed(lambda data=data, k=k: Searcher(data()).best_fit(k, "VVV").log_likelihood)
         measurement = "binary" if levels == 2 else "categorical"
         peer = StepMix(k, measurement=measurement, abs_tol=1e-8, random_state=0, progress_bar=0)
         theirs = timed(partial(peer.fit, codes))[0]

@@ -164,9 +164,7 @@ class GaussianMixture(_Mixture):
         covariances = self._given("covariances_init", k, d, d)
         if weights is None and means is None and covariances is None:
             searcher = self._searcher(data, guard)
-            return searcher.settle(
-                searcher.best_on_sample(k, code, self.n_init), self.max_iter, self.tol
-            ).largest_first()
+            return searcher.best_fit(k, code, self.n_init, self.max_iter, self.tol)
 
         if weights is None or means is None or covariances is None:
             rough = self._searcher(data, guard).starts.clustered(
@@ -242,9 +240,7 @@ class BernoulliMixture(_Mixture):
         weights, means = self._given("weights_init", k), self._given("means_init", k, columns)
         if means is None:
             searcher = Searcher(data, seed=as_seed(self.random_state))
-            return searcher.settle(
-                searcher.best_on_sample(k, "EII", self.n_init), self.max_iter, self.tol
-            ).largest_first()
+            return searcher.best_fit(k, "EII", self.n_init, self.max_iter, self.tol)
         if means.min() < 0 or means.max() > 1:
             raise InputError("means_init must hold probabilities.")
         weights, chances = (

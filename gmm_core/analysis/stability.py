@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.analysis.agreement import best_matching
+from gmm_core.analysis.agreement import best_matching, contingency
 from gmm_core.analysis.segmentation import Search
 from gmm_core.engine.threads import each
 from gmm_core.model import SegmentModel
@@ -35,7 +35,7 @@ def stability(search: Search, model: SegmentModel, progress: Progress = silent) 
         weights = sample.weights * np.bincount(rng.integers(sample.n, size=sample.n), minlength=sample.n)
         fit = searcher.race([mixture, *searcher.fresh(k, mixture.structure, rng, 4)], sample.reweighted(weights))
         again = fit.mixture.score(sample).responsibilities.argmax(1)
-        both = np.bincount(labels * k + again, sample.weights, k * k).reshape(k, k)
+        both = contingency(labels, again, (k, k), sample.weights)
         overlap = both / np.maximum(both.sum(0) + both.sum(1)[:, None] - both, 1e-300)
         own, match = best_matching(overlap)
         done[0] += 1

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from gmm_core.analysis.membership import row_weights
 from gmm_core.analysis.segmentation import Search
 from gmm_core.data.recipe import Recipe, weight_unit
 from gmm_core.data.source import InParts
@@ -24,11 +25,10 @@ _BEYOND_SAMPLE = 1.0  # in the columns' spreads: a row further than this outside
 
 def fit_all_rows(search: Search, candidate: Candidate, source: InParts, progress: Progress) -> tuple[SegmentModel, Fit]:
     """Carry a candidate that was found on the source's sample on to every row."""
-    start, recipe = search.fit(candidate), search.model(candidate).recipe
-    sample = recipe.apply(source.table)
-    tame = sample.values[~search.wild]
+    start, recipe = search.fit(candidate), search.recipe
+    tame, unit = search.rows.values[~search.wild], weight_unit(row_weights(recipe, source.table))
     low, high = np.fmin.reduce(tame) - _BEYOND_SAMPLE, np.fmax.reduce(tame) + _BEYOND_SAMPLE
-    rows = source.held(partial(_prepared, recipe, weight_unit(sample.weights), low, high), part_of(progress, 0, 0.5))
+    rows = source.held(partial(_prepared, recipe, unit, low, high), part_of(progress, 0, 0.5))
     fit = run_em(
         rows,
         start.mixture,

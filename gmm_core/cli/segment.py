@@ -29,13 +29,14 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         table, files = source.table, {}
         search = search_segments(table, choices, settings, part_of(progress, 0.2, 0.5))
         candidate = search.best_with(args.k) if args.k else search.recommended
-        model, warnings = search.model(candidate), list(search.warnings)
+        warnings = list(search.warnings)
         if isinstance(source, InParts) and table.n_rows < source.n_rows:
             model, fit = fit_all_rows(search, candidate, source, part_of(progress, 0.5, 0.75))
             warnings = [f"In the sample of {table.n_rows:,} rows: {warning}" for warning in warnings]
-            warnings += [f"The fit had not quite settled after {fit.n_iter} passes over the rows."] * (
-                not fit.converged
-            )
+            if not fit.converged:
+                warnings.append(f"The fit had not quite settled after {fit.n_iter} passes over the rows.")
+        else:
+            model = search.model(candidate)
         model = named(model, table)
         grades = stability(search, model, part_of(progress, 0.75, 0.8)) if args.stability or args.report else None
         details = _details(search, source.notes, grades, args.cross_validate, part_of(progress, 0.8, 0.85))

@@ -38,10 +38,11 @@ def find_borders(fit: Fit, sample: Data, complete: bool) -> Borders:
     both = np.einsum("ia,ib->ab", shares * sample.weights[:, None], shares)
     sizes = both.sum(1) + 1e-300
     overlaps = both / np.minimum(sizes[:, None], sizes)
+    cells_missing = np.isnan(sample.values).any()
     islands, blurred, dips = np.arange(k), False, True
     for a, b in sorted(combinations(range(k), 2), key=lambda pair: -overlaps[pair]):
         overlap = overlaps[a, b]
-        if overlap < APART and (islands[a] == islands[b] or not np.isnan(sample.values).any()):
+        if overlap < APART and (islands[a] == islands[b] or not cells_missing):
             continue
         if blurred and islands[a] == islands[b]:
             continue
@@ -66,9 +67,11 @@ def _tight(fit: Fit, a: int, b: int) -> bool:
 
 def _crossed(fit: Fit, a: int, b: int) -> bool:
     """Whether each group is far longer than the other in some direction, as the bars of a cross are."""
+    if fit.mixture.d > 3:
+        return False
     first, second = fit.mixture.spreads[[a, b]]
     ratios = first / second if fit.mixture.width == 1 else np.linalg.eigvals(np.linalg.solve(second, first)).real
-    return bool(min(ratios.max(), 1 / ratios.min()) > TIGHT / 2 and fit.mixture.d <= 3)
+    return bool(min(ratios.max(), 1 / ratios.min()) > TIGHT / 2)
 
 
 def _valley(fit: Fit, sample: Data, a: int, b: int, belonging: np.ndarray) -> tuple[float, float]:

@@ -45,8 +45,8 @@ def guard_for(summary: Summary, rows: int, steps: np.ndarray | None = None) -> G
     return Guard(floor * summary.scale**2, 0.0, True, rows, flat, dependent)
 
 
-def default_guard(data: Data, steps: np.ndarray | None = None) -> Guard:
-    return guard_for(summary_of(data), int(np.count_nonzero(data.weights)), steps)
+def default_guard(data: Data) -> Guard:
+    return guard_for(summary_of(data), int(np.count_nonzero(data.weights)))
 
 
 class Fault(NamedTuple):

@@ -31,7 +31,7 @@ class Advice:
 
 def recommend(sweep: Sweep) -> Advice:
     """Score the best structure of each K, on BIC's scale, and take the lowest."""
-    fits, searcher = sweep.sound, sweep.searcher
+    fits, searcher, most = sweep.sound, sweep.searcher, sweep.lowest_bic.k
     rare = min(LEAST_SHARE, RARE_ROWS / searcher.rows)
     objections = {c: "small" for c, fit in fits.items() if _small(fit, rare).any()}
     judged = next((data for data in searcher.larger if data.n <= JUDGED_ROWS), searcher.sample)
@@ -52,17 +52,15 @@ def recommend(sweep: Sweep) -> Advice:
                 objections[c] = "small"
             else:
                 by_k[k], scores[c] = c, fit.bic
-                if borders.cuts and borders.dips and k == sweep.lowest_bic.k <= 3:  # a few bells that overlap
+                if borders.cuts and borders.dips and k == most <= 3:  # a few bells that overlap
                     scores[c] = (fit.bic + fit.icl) / 2
                 elif borders.cuts:  # each cut costs a fifth more than the last
                     scores[c] = fit.icl + cut_cost * borders.cuts * (0.9 + 0.1 * borders.cuts)
                 cut |= {c} if borders.cuts else set()
                 break
-    allowed = [c for c in by_k.values() if c.k <= sweep.lowest_bic.k]
+    allowed = [c for c in by_k.values() if c.k <= most]
     chosen = min(allowed, key=lambda c: (scores.get(c, math.inf), objections.get(c) == "small", fits[c].icl))
-    if (
-        chosen.k == 1 and parted and parted[0].k <= sweep.lowest_bic.k
-    ):  # there is a gap somewhere, so "no groups" would be wrong
+    if chosen.k == 1 and parted and parted[0].k <= most:  # there is a gap somewhere, so "no groups" would be wrong
         chosen = by_k[parted[0].k] = parted[0]
     if 1 in by_k and chosen.k > 1 and not _beats_no_groups(sweep, fits[chosen], judged):
         objections[chosen], chosen = "chance", by_k[1]

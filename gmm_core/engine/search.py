@@ -175,7 +175,7 @@ class Searcher:
             starts.append(moves.merged(self.run(doubled, max_iter=HEAT, give_up=False).mixture, mixture.k))
         return starts
 
-    def best_on_sample(self, k: int, structure: str, n_init: int = 8) -> Fit:
+    def _best_on_sample(self, k: int, structure: str, n_init: int) -> Fit:
         if k > self.rows:
             raise InputError(f"{k} components need at least {k} rows, but the data has {self.rows}.")
         rng = self.rng(k)
@@ -196,7 +196,11 @@ class Searcher:
             best = fit
         return best
 
-    def settle(self, fit: Fit, max_iter: int = MAX_ITER, tol: float = TOL) -> Fit:
+    def best_fit(self, k: int, structure: str, n_init: int = 8, max_iter: int = MAX_ITER, tol: float = TOL) -> Fit:
+        """The best fit of one model on all rows, largest component first."""
+        return self._settled(self._best_on_sample(k, structure, n_init), max_iter, tol).largest_first()
+
+    def _settled(self, fit: Fit, max_iter: int, tol: float) -> Fit:
         """Carry a fit on the sample through to convergence on all rows."""
         for rows in self.larger[:-1]:
             fit = self.run(fit.mixture, rows, tol=1e-6, give_up=False)
@@ -208,16 +212,3 @@ def _joined(first: Fit, then: Fit) -> Fit:
     """The later fit, with a trace that goes back to the start of the first."""
     restarts = tuple(first.n_iter + step for step in then.restarts)
     return replace(then, trace=np.concatenate([first.trace[:-1], then.trace]), restarts=restarts)
-
-
-def best_fit(
-    data: Data,
-    k: int,
-    structure: str = "VVV",
-    family: str = "gaussian",
-    seed: int | None = 0,
-    guard: Guard | None = None,
-) -> Fit:
-    """The best fit of one model, largest component first."""
-    searcher = Searcher(data, family, seed, guard)
-    return searcher.settle(searcher.best_on_sample(k, structure)).largest_first()
