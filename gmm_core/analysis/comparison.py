@@ -61,15 +61,13 @@ def compare(
     differ = np.flatnonzero(clusters != segment)
     differ = differ[np.argsort(-assignment.probabilities[differ, segment[differ]], kind="stable")]
 
-    # The Rand index counts pairs of rows, which means nothing if the weights are fractions of a row.
-    boost = 1.0 if weights is None else max(1.0, 1 / weights[weights > 0].mean())
     known = None
     if outcome and table[outcome].role != "measure":
         codes, labels = table[outcome].as_category()
         tables = (contingency(codes, found, (len(labels), k), weights) for found in (segment, clusters))
         if 1 < len(labels) <= MOST_LABELS and (counts := list(tables))[0].any():
-            known = Known(table[outcome].name, labels, *(_accuracy(own, boost) for own in counts))
-    return Comparison(clusters, overlap, matched_share(overlap), adjusted_rand(boost * overlap), differ, known)
+            known = Known(table[outcome].name, labels, *map(_accuracy, counts))
+    return Comparison(clusters, overlap, matched_share(overlap), adjusted_rand(overlap), differ, known)
 
 
 def differences_csv(table: Table, model: SegmentModel, assignment: Assignment, comparison: Comparison) -> bytes:
@@ -79,9 +77,9 @@ def differences_csv(table: Table, model: SegmentModel, assignment: Assignment, c
     return rows_csv(table.take(rows), {**added, "kmeans_cluster": comparison.kmeans[rows] + 1})
 
 
-def _accuracy(counts: np.ndarray, boost: float) -> Accuracy:
+def _accuracy(counts: np.ndarray) -> Accuracy:
     labels, groups = best_matching(counts)
     matched = np.zeros(counts.shape, bool)
     matched[labels, groups] = True
     order = np.r_[groups, np.flatnonzero(~matched.any(0))]
-    return Accuracy(counts, order, matched, matched_share(counts), adjusted_rand(boost * counts))
+    return Accuracy(counts, order, matched, matched_share(counts), adjusted_rand(counts))
