@@ -21,7 +21,7 @@ Html = NewType("Html", str)
 
 CHART_WIDTH = 760
 CHART_STYLE = {
-    "view": {"stroke": None},
+    "view": {"stroke": None, "continuousWidth": 300, "continuousHeight": 300},
     "axis": {"labelFontSize": 12, "titleFontSize": 12, "gridColor": "#e8eaef"},
     "legend": {"labelFontSize": 12},
 }
@@ -109,7 +109,7 @@ def figure(chart: "alt.TopLevelMixin", caption: str, described: str = "") -> Htm
     """A chart as a picture, so that the file holds no rows behind the marks. `described` is for screen readers."""
     import vl_convert
 
-    spec = chart.to_dict(validate=False)
+    spec = _with_values(chart).to_dict(validate=False)
     if ("mark" in spec or "layer" in spec) and spec.get("width", "container") == "container":
         spec["width"] = CHART_WIDTH
     spec["config"] = {
@@ -124,6 +124,25 @@ def figure(chart: "alt.TopLevelMixin", caption: str, described: str = "") -> Htm
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
     image = f'<img alt="{escape(described or caption)}" src="{source}">'
     return Html(f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>")
+
+
+def _with_values(chart: Any) -> Any:
+    """A copy that holds its rows as plain values.
+
+    Altair hands any data frame to a transformer that all threads share, and which Streamlit points at whichever
+    visitor's page it is drawing.
+    """
+    import altair as alt
+
+    copy = chart.copy(deep=False)
+    if isinstance(chart.data, pd.DataFrame):
+        copy.data = alt.to_values(chart.data)
+    for parts in ("layer", "hconcat", "vconcat", "concat"):
+        if isinstance(getattr(chart, parts, None), list):
+            copy[parts] = [_with_values(part) for part in chart[parts]]
+    if isinstance(getattr(chart, "spec", None), alt.SchemaBase):
+        copy.spec = _with_values(chart.spec)
+    return copy
 
 
 def _without(characters: re.Pattern[str], spec: Any) -> Any:

@@ -1,8 +1,10 @@
+import re
 import time
 
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 
 from tests.browser.driver import Visitor, serve
 
@@ -54,3 +56,17 @@ def test_memory_is_released_when_a_visitor_leaves(browser, tmp_path):
         while memory() - before > held / 3 and time.monotonic() < deadline:
             time.sleep(0.5)
         assert held > 100e6 and memory() - before <= held / 3
+
+
+def test_a_report_and_another_visitors_lesson_keep_to_themselves(browser, address, visitor, tmp_path):
+    groups(3, 900).assign(group=lambda rows: "secret " + rows["group"]).to_csv(tmp_path / "table.csv", index=False)
+    visitor.open("data").upload(tmp_path / "table.csv").go("Segments")
+    pictures = lambda: re.findall(r"base64,(.*?)\"", visitor.download("Download the report", tmp_path).read_text())  # noqa: E731
+    alone = [len(picture) for picture in pictures()]
+    other, received = Visitor(browser, address), []
+    other.page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: received.append(frame)))
+    other.open("em_steps").main.get_by_role("button", name="Play").click()
+    for _ in range(3):
+        assert [len(picture) for picture in pictures()] == pytest.approx(alone, rel=0.05)
+    other.close()
+    assert received and not any(b"secret" in frame for frame in received)

@@ -3,7 +3,9 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
+import altair as alt
 import numpy as np
+import pandas as pd
 import pytest
 
 from gmm_core import __version__
@@ -68,3 +70,14 @@ def test_it_says_how_the_result_came_about(report):
         f"version {__version__}",
     ]
     assert [text for text in expected if text not in report] == []
+
+
+def test_no_frame_goes_through_the_transformer_that_threads_share():
+    points = alt.Chart(pd.DataFrame({"x": [1.0, 2.0], "g": ["a", "b"]})).mark_point().encode(x="x:Q")
+    rule = alt.Chart(pd.DataFrame({"x": [1.5]})).mark_rule().encode(x="x:Q")
+    seen = []
+    alt.data_transformers.register("another_visitors", lambda data: seen.append(data) or {"name": "theirs"})
+    with alt.data_transformers.enable("another_visitors"):
+        drawn = [figure(chart, "") for chart in (points, points + rule, points | (points + rule), points.facet("g:N"))]
+    assert seen == []
+    assert all(b"mark-symbol role-mark" in picture and b"<path" in picture for picture in pictures("".join(drawn)))
