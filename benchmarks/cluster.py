@@ -12,12 +12,12 @@ import pandas as pd
 from distributed import Client, LocalCluster
 
 from benchmarks.common import heading, line, seconds
-from gmm_core.analysis.segmentation import Settings, search_segments
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.recipe import Choices
-from gmm_core.data.source import open_source
-from gmm_core.model import packed
+from gmm_core.data.parts.source import open_source
+from gmm_core.data.prepare.recipe import Choices
 from gmm_core.progress import silent
+from gmm_core.segments.model import packed
+from gmm_core.segments.search import Settings, search_segments
 
 PARTS, COLUMNS, K, STEPS = 16, 8, 3, 20
 

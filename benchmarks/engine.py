@@ -21,7 +21,7 @@ from stepmix import StepMix
 from benchmarks.common import groups, heading, line, seconds, timed
 from gmm_core import BernoulliMixture, GaussianMixture, sweep
 from gmm_core.engine.chunks import Data
-from gmm_core.engine.search import Searcher
+from gmm_core.engine.search.searcher import Searcher
 
 MCLUST = """library(mclust); X <- read.csv(commandArgs(TRUE), header=FALSE); set.seed(0)
 t <- system.time(m <- Mclust(X, verbose=FALSE))[3]; cat(sprintf("%f %f", t, -m$bic))"""

@@ -21,19 +21,19 @@ from sklearn.ensemble import IsolationForest
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.common import groups, heading, line, seconds
-from gmm_core.analysis.anomalies.detection import detect
-from gmm_core.analysis.anomalies.thresholds import Rule
-from gmm_core.analysis.comparison import compare
-from gmm_core.analysis.description import describe
-from gmm_core.analysis.membership import segment_columns
-from gmm_core.analysis.naming import named
-from gmm_core.analysis.scoring import score_table, with_baseline
-from gmm_core.analysis.segmentation import search_segments
-from gmm_core.analysis.stability import REFITS, stability
-from gmm_core.data.export import write_rows
-from gmm_core.data.read import read_table
-from gmm_core.data.recipe import Choices
+from gmm_core.anomalies.detection import detect
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.read.tables import read_table
+from gmm_core.data.write.export import write_rows
 from gmm_core.present.segment_report import segment_report
+from gmm_core.saved.scoring import score_table, with_baseline
+from gmm_core.segments.comparison import compare
+from gmm_core.segments.describe.description import describe
+from gmm_core.segments.describe.naming import named
+from gmm_core.segments.membership import segment_columns
+from gmm_core.segments.search import search_segments
+from gmm_core.segments.stability import REFITS, stability
 from tests.conftest import Dashboard
 
 K = 4

@@ -43,7 +43,7 @@ def write(form: str, path: Path, megabytes: float) -> None:
 def measure(reader: str, form: str, path: Path) -> dict[str, float]:
     import pandas as pd
 
-    from gmm_core.data.read import read_table
+    from gmm_core.data.read.tables import read_table
 
     def peak() -> int:
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

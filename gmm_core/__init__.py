@@ -7,21 +7,21 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so that `gmm --help` loads no heavy library.
 _HOMES = {
-    "AnomalyDetector": "detector",
-    "BayesianGaussianMixture": "estimators",
-    "BernoulliMixture": "estimators",
-    "GaussianMixture": "estimators",
+    "AnomalyDetector": "estimators.detector",
+    "BayesianGaussianMixture": "estimators.mixtures",
+    "BernoulliMixture": "estimators.mixtures",
+    "GaussianMixture": "estimators.mixtures",
     "InputError": "errors",
-    "KMeans": "estimators",
-    "SavedModel": "analysis.scoring",
-    "StudentMixture": "estimators",
+    "KMeans": "estimators.mixtures",
+    "SavedModel": "saved.scoring",
+    "StudentMixture": "estimators.mixtures",
     "fit_anomalies": "frames",
     "fit_segments": "frames",
     "flag_anomalies": "frames",
-    "load_model": "storage",
-    "matched_accuracy": "analysis.agreement",
-    "save_model": "storage",
-    "sweep": "selection",
+    "load_model": "saved.storage",
+    "matched_accuracy": "segments.agreement",
+    "save_model": "saved.storage",
+    "sweep": "estimators.selection",
 }
 __all__ = list(_HOMES)
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from gmm_core.analysis.anomalies.detection import Detection, detect
-from gmm_core.analysis.anomalies.thresholds import Rule
-from gmm_core.analysis.naming import named
-from gmm_core.analysis.scoring import SavedModel, with_baseline, with_columns
-from gmm_core.analysis.segmentation import Settings, search_segments
-from gmm_core.data.read import table_from_frame
-from gmm_core.data.recipe import Choices
+from gmm_core.anomalies.detection import Detection, detect
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.read.tables import table_from_frame
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
-from gmm_core.inputs import check_count
+from gmm_core.estimators.inputs import check_count
+from gmm_core.saved.scoring import SavedModel, with_baseline, with_columns
+from gmm_core.segments.describe.naming import named
+from gmm_core.segments.search import Settings, search_segments
 
 
 def fit_segments(

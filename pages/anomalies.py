@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from gmm_core.analysis.anomalies.detection import detect
-from gmm_core.analysis.anomalies.summary import headline
-from gmm_core.analysis.scoring import with_baseline
-from gmm_core.data.export import rows_csv
+from gmm_core.anomalies.detection import detect
+from gmm_core.anomalies.summary import headline
 from gmm_core.data.wording import listed
+from gmm_core.data.write.export import rows_csv
 from gmm_core.present.anomaly_report import anomaly_report
 from gmm_core.present.anomaly_view import AnomalyView
-from gmm_core.storage import model_json
+from gmm_core.saved.scoring import with_baseline
+from gmm_core.saved.storage import model_json
 from pages.ui import anomaly_controls as controls
 from pages.ui import anomaly_details as details
 from pages.ui.jobs import wait_for

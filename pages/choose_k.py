@@ -3,14 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from gmm_core.analysis.densities import column_densities
-from gmm_core.analysis.membership import segment_counts
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.projection import row_map
+from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
 from gmm_core.present.criteria import criterion_chart
 from gmm_core.present.curves import density_chart
 from gmm_core.present.scatter import scatter
+from gmm_core.segments.describe.densities import column_densities
+from gmm_core.segments.describe.projection import row_map
+from gmm_core.segments.membership import segment_counts
 from pages.ui.candidates import evidence, option_cards, settings_form, widen_button
 from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import Segmentation, require_segmentation, stability_of

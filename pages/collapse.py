@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gmm_core.analysis.collapse import FLOOR, Trial, narrowed, remedies, unguarded_sweep
-from gmm_core.analysis.densities import densities
-from gmm_core.analysis.lessons import deviations
-from gmm_core.analysis.phrases import precise
 from gmm_core.data.examples import apples
-from gmm_core.data.recipe import learn_recipe
+from gmm_core.data.phrases import precise
+from gmm_core.data.prepare.recipe import learn_recipe
 from gmm_core.data.wording import counted, listed
+from gmm_core.lessons.collapse import FLOOR, Trial, narrowed, remedies, unguarded_sweep
+from gmm_core.lessons.steps import deviations
 from gmm_core.present.collapse import climb_chart, trials_chart
 from gmm_core.present.curves import density_chart
 from gmm_core.present.lessons import traces_chart
+from gmm_core.segments.describe.densities import densities
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import open_page
 from pages.ui.segmentation import finished_segmentation

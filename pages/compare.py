@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from gmm_core.analysis.comparison import MOST_LABELS, Comparison, Known, compare, differences_csv
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.projection import row_map
+from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
 from gmm_core.present.comparison import cluster_names, cross_table, verdict
 from gmm_core.present.scatter import scatter
 from gmm_core.present.segment_view import numbered
+from gmm_core.segments.comparison import MOST_LABELS, Comparison, Known, compare, differences_csv
+from gmm_core.segments.describe.projection import row_map
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import Segmentation, require_segmentation

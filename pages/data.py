@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from gmm_core.analysis.overview import column_summaries, column_uses
-from gmm_core.data.export import rows_csv
+from gmm_core.data.overview import column_summaries, column_uses
 from gmm_core.data.wording import counted
+from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
 from pages.ui.columns import feature_controls, roles_table
 from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker

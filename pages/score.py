@@ -5,15 +5,15 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.scoring import Drift, SavedModel, Scored, check_drift, score_table
-from gmm_core.data.export import rows_csv
+from gmm_core.data.phrases import percent
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.model import SegmentModel
+from gmm_core.data.write.export import rows_csv
 from gmm_core.present.drift_charts import column_chart, then_and_now
 from gmm_core.present.segment_view import numbered
 from gmm_core.present.theme import ALERT, colour
+from gmm_core.saved.scoring import Drift, SavedModel, Scored, check_drift, score_table
+from gmm_core.segments.model import SegmentModel
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import open_page
 from pages.ui.scoring import Offer, choose_file, choose_model, use_example

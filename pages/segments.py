@@ -4,14 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from gmm_core.analysis.description import describe
-from gmm_core.analysis.membership import segment_columns
-from gmm_core.analysis.scoring import with_baseline
-from gmm_core.analysis.stability import Stability
-from gmm_core.data.export import rows_csv
+from gmm_core.data.write.export import rows_csv
 from gmm_core.present.segment_report import segment_report
 from gmm_core.present.segment_view import SegmentView, doubts, on_stability
-from gmm_core.storage import model_json
+from gmm_core.saved.scoring import with_baseline
+from gmm_core.saved.storage import model_json
+from gmm_core.segments.describe.description import describe
+from gmm_core.segments.membership import segment_columns
+from gmm_core.segments.stability import Stability
 from pages.ui import segment_details as details
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import link, open_page

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gmm_core.analysis.anomalies.detection import Detection, detect
-from gmm_core.analysis.anomalies.streaming import on_all_rows, part_scorer
-from gmm_core.analysis.anomalies.summary import anomaly_summary, summary_lines
-from gmm_core.analysis.anomalies.thresholds import Rule
+from gmm_core.anomalies.detection import Detection, detect
+from gmm_core.anomalies.streaming import on_all_rows, part_scorer
+from gmm_core.anomalies.summary import anomaly_summary, summary_lines
+from gmm_core.anomalies.thresholds import Rule
 from gmm_core.cli.files import choices_of, source_of, write_results
 from gmm_core.cli.terminal import aligned, section
-from gmm_core.data.source import Export, InParts, Output, Piece
+from gmm_core.data.parts.source import Export, InParts, Output, Piece
 from gmm_core.data.wording import listed
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, part_of
@@ -36,8 +36,8 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
             rule = Rule("score", model.threshold) if rule.kind in ("top", "share") else rule
         summary = anomaly_summary(detection, rule, args.costs, args.recall_by)
         if args.model:
-            from gmm_core.analysis.scoring import with_baseline
-            from gmm_core.storage import model_json
+            from gmm_core.saved.scoring import with_baseline
+            from gmm_core.saved.storage import model_json
 
             files[args.model] = model_json(with_baseline(model, table, detection.flags(rule)))
         if args.report:

@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any
 
-from gmm_core.data.export import added_names
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.output import whole_file
-from gmm_core.data.recipe import Choices
-from gmm_core.data.source import Export, Source, open_source
+from gmm_core.data.parts.source import Export, Source, open_source
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.write.export import added_names
+from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gmm_core.cli.files import source_of
 from gmm_core.cli.terminal import aligned, section
-from gmm_core.data.source import Piece
+from gmm_core.data.parts.source import Piece
 from gmm_core.data.wording import counted
 from gmm_core.progress import Progress, part_of
 

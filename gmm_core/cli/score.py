@@ -4,16 +4,16 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.scoring import Counts, SavedModel, score_summary, score_table
 from gmm_core.cli.files import row_outputs, source_of, write_results
 from gmm_core.cli.terminal import section, segment_table
-from gmm_core.data.source import Output, Piece
+from gmm_core.data.parts.source import Output, Piece
+from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
-from gmm_core.model import SegmentModel
 from gmm_core.progress import Progress, part_of
-from gmm_core.storage import load_model
+from gmm_core.saved.scoring import Counts, SavedModel, score_summary, score_table
+from gmm_core.saved.storage import load_model
+from gmm_core.segments.model import SegmentModel
 
 
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:

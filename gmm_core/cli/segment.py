@@ -6,21 +6,21 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
-from gmm_core.analysis.comparison import Comparison, compare
-from gmm_core.analysis.membership import groups_of, segment_columns, segment_counts, segment_summary
-from gmm_core.analysis.naming import named
-from gmm_core.analysis.profiles import Outcome, outcome_by_segment
-from gmm_core.analysis.segmentation import MOST_SEGMENTS, Search, Settings, search_segments
-from gmm_core.analysis.stability import Stability, stability
-from gmm_core.analysis.streaming import fit_all_rows
 from gmm_core.cli.files import choices_of, row_outputs, source_of, write_results
 from gmm_core.cli.terminal import section, segment_table
-from gmm_core.data.source import InParts, Output, Piece
+from gmm_core.data.parts.source import InParts, Output, Piece
 from gmm_core.data.wording import counted, listed
 from gmm_core.engine.structures import STRUCTURES, structure_code
 from gmm_core.errors import InputError
-from gmm_core.model import SegmentModel
 from gmm_core.progress import Progress, part_of
+from gmm_core.segments.comparison import Comparison, compare
+from gmm_core.segments.describe.naming import named
+from gmm_core.segments.describe.profiles import Outcome, outcome_by_segment
+from gmm_core.segments.membership import groups_of, segment_columns, segment_counts, segment_summary
+from gmm_core.segments.model import SegmentModel
+from gmm_core.segments.search import MOST_SEGMENTS, Search, Settings, search_segments
+from gmm_core.segments.stability import Stability, stability
+from gmm_core.segments.streaming import fit_all_rows
 
 
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
@@ -51,8 +51,8 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
             found = compare(table, search, assignment, choices.outcome, part_of(progress, 0.85, 0.9))
             details["kmeans"] = _comparison(found, table.n_rows)
         if args.model:
-            from gmm_core.analysis.scoring import with_baseline
-            from gmm_core.storage import model_json
+            from gmm_core.saved.scoring import with_baseline
+            from gmm_core.saved.storage import model_json
 
             files[args.model] = model_json(with_baseline(model, table))
         if args.report:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gmm_core.data.read import table_from_frame
+from gmm_core.data.read.tables import table_from_frame
 from gmm_core.data.table import Table
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gmm_core.engine.chunks import Data
-from gmm_core.engine.search import Searcher
+from gmm_core.engine.search.searcher import Searcher
 
 
 def warm_up() -> None:

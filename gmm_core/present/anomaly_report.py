@@ -1,8 +1,8 @@
 """The report of the flagged rows."""
 
-from gmm_core.analysis.anomalies.detection import Detection
-from gmm_core.analysis.anomalies.summary import headline, least_cost_sentence, least_cost_summary
-from gmm_core.analysis.anomalies.thresholds import Rule
+from gmm_core.anomalies.detection import Detection
+from gmm_core.anomalies.summary import headline, least_cost_sentence, least_cost_summary
+from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.wording import counted, listed
 from gmm_core.present import report
 from gmm_core.present.anomaly_view import AnomalyView

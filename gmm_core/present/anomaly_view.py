@@ -8,14 +8,14 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.anomalies.detection import Detection
-from gmm_core.analysis.anomalies.summary import anomaly_summary, share
-from gmm_core.analysis.anomalies.thresholds import Rule, at_least
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.projection import MAX_KEPT, row_map, sample_rows
-from gmm_core.data.export import added_names
+from gmm_core.anomalies.detection import Detection
+from gmm_core.anomalies.summary import anomaly_summary, share
+from gmm_core.anomalies.thresholds import Rule, at_least
+from gmm_core.data.phrases import percent
+from gmm_core.data.write.export import added_names
 from gmm_core.present import anomaly_charts as charts
 from gmm_core.present.scatter import scatter
+from gmm_core.segments.describe.projection import MAX_KEPT, row_map, sample_rows
 
 BINS = 60
 MOST_LEVELS = 20

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import altair as alt
 import pandas as pd
 
-from gmm_core.analysis.collapse import Unguarded
+from gmm_core.lessons.collapse import Unguarded
 from gmm_core.present.theme import ACCENT, ALERT, MUTED, legend
 
 

@@ -6,10 +6,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.comparison import Accuracy, Comparison
-from gmm_core.analysis.phrases import number, percent
+from gmm_core.data.phrases import number, percent
 from gmm_core.present.segment_charts import INK, LEVEL, LOW, name_axis, wrapped
 from gmm_core.present.theme import safe_title
+from gmm_core.segments.comparison import Accuracy, Comparison
 
 UNRELATED = 0.1  # an adjusted Rand index below this is little better than chance
 TIED = 0.02

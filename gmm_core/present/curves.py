@@ -6,8 +6,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.densities import Densities
 from gmm_core.present.theme import MUTED, legend, safe_title, segment_scale
+from gmm_core.segments.describe.densities import Densities
 
 
 def density_chart(

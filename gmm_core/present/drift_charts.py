@@ -6,10 +6,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.drift import ColumnDrift
-from gmm_core.analysis.phrases import percent
+from gmm_core.data.phrases import percent
 from gmm_core.present.segment_charts import TEXT, name_axis, wrapped
 from gmm_core.present.theme import ACCENT, MUTED, legend, safe_title
+from gmm_core.saved.drift import ColumnDrift
 
 THEN, NOW = "When fitted", "This file"
 

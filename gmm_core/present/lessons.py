@@ -6,10 +6,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.lessons import Run, deviations
-from gmm_core.analysis.projection import ellipse
 from gmm_core.engine.mixture import Mixture
+from gmm_core.lessons.steps import Run, deviations
 from gmm_core.present.theme import ACCENT, MUTED, PALETTE, colour, legend, segment_scale
+from gmm_core.segments.describe.projection import ellipse
 
 
 def shares_chart(run: Run, step: int, title: str, names: Sequence[str]) -> alt.Chart:

@@ -10,9 +10,9 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.profiles import Profile
+from gmm_core.data.phrases import percent
 from gmm_core.present.theme import MUTED, colour, safe_title
+from gmm_core.segments.describe.profiles import Profile
 
 MOST_LINES = 14
 LOW, LEVEL, HIGH, INK = "#6C9BE0", "#F0F1F4", "#EE8A45", "#1F2430"

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.description import Description, describe
-from gmm_core.analysis.segmentation import Candidate, Search
-from gmm_core.analysis.stability import Stability
-from gmm_core.data.recipe import Choices
+from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, listed
 from gmm_core.engine.structures import STRUCTURES
-from gmm_core.model import SegmentModel
 from gmm_core.present import report
 from gmm_core.present.criteria import criterion_chart
 from gmm_core.present.report import Html, bullets, figure, paragraph, section
 from gmm_core.present.segment_charts import ON_CATEGORIES, ON_MEASURES, category_heat_map, measure_heat_map
 from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView, doubts, on_stability
+from gmm_core.segments.describe.description import Description, describe
+from gmm_core.segments.model import SegmentModel
+from gmm_core.segments.search import Candidate, Search
+from gmm_core.segments.stability import Stability
 
 MEMBERS = 2  # of each kind, for each segment
 

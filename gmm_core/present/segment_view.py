@@ -8,20 +8,20 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.analysis.description import UNCERTAIN, Description
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.profiles import MOST_ROWS
-from gmm_core.analysis.projection import RowMap, row_map
-from gmm_core.analysis.scoring import with_columns
-from gmm_core.analysis.segmentation import Search
-from gmm_core.analysis.stability import Stability
+from gmm_core.data.phrases import percent
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.model import Assignment, SegmentModel
 from gmm_core.present import report
 from gmm_core.present.scatter import scatter
 from gmm_core.present.segment_charts import bars
 from gmm_core.present.theme import colour
+from gmm_core.saved.scoring import with_columns
+from gmm_core.segments.describe.description import UNCERTAIN, Description
+from gmm_core.segments.describe.profiles import MOST_ROWS
+from gmm_core.segments.describe.projection import RowMap, row_map
+from gmm_core.segments.model import Assignment, SegmentModel
+from gmm_core.segments.search import Search
+from gmm_core.segments.stability import Stability
 
 MOST_MEASURES = 4
 MOST_LINES = 7

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from gmm_core.analysis.anomalies.detection import Detection
-from gmm_core.analysis.anomalies.outcome import labels_of
-from gmm_core.analysis.anomalies.thresholds import Rule
-from gmm_core.data.recipe import Choices
+from gmm_core.anomalies.detection import Detection
+from gmm_core.anomalies.outcome import labels_of
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.present.anomaly_view import AnomalyView
 from pages.ui.state import widget_key

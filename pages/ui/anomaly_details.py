@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 import pandas as pd
 import streamlit as st
 
-from gmm_core.analysis.anomalies.plain import plain_ranking
-from gmm_core.analysis.anomalies.summary import least_cost_sentence, least_cost_summary
+from gmm_core.anomalies.plain import plain_ranking
+from gmm_core.anomalies.summary import least_cost_sentence, least_cost_summary
 from gmm_core.data.wording import counted
 from gmm_core.present import report
 from gmm_core.present.anomaly_view import AnomalyView

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gmm_core.analysis.segmentation import Candidate, Search
 from gmm_core.data.wording import counted
 from gmm_core.engine.structures import STRUCTURES, equivalent
 from gmm_core.present.criteria import criterion_chart
+from gmm_core.segments.search import Candidate, Search
 from pages.ui.jobs import background
 from pages.ui.segmentation import Segmentation, choose, current_settings
 from pages.ui.tables import rows_table

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gmm_core.data.options import ROLES
-from gmm_core.data.recipe import Recipe
+from gmm_core.data.prepare.recipe import Recipe
 from gmm_core.data.table import Table
 from pages.ui.state import current_choices, load, widget_key
 

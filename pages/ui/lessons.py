@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from gmm_core.analysis.densities import densities, true_curve
-from gmm_core.analysis.lessons import Run, deviations
 from gmm_core.engine.mixture import Mixture
+from gmm_core.lessons.steps import Run, deviations
 from gmm_core.present.curves import density_chart
 from gmm_core.present.lessons import moves_chart, plane_chart, shares_chart, trace_chart
+from gmm_core.segments.describe.densities import densities, true_curve
 from pages.ui.widgets import chart
 
 E_STEP = "**E-step.** Each row is shared between the groups, by how well each explains it."

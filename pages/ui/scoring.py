@@ -8,14 +8,14 @@ from functools import partial
 
 import streamlit as st
 
-from gmm_core.analysis.scoring import SavedModel, with_baseline
 from gmm_core.data.examples import customers
-from gmm_core.data.read import table_from_frame
+from gmm_core.data.read.tables import table_from_frame
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.frames import fit_segments
-from gmm_core.storage import load_model
+from gmm_core.saved.scoring import SavedModel, with_baseline
+from gmm_core.saved.storage import load_model
 from pages.ui.jobs import background
 from pages.ui.loading import reading_form, sheet_picker, uploader
 from pages.ui.segmentation import finished_segmentation

@@ -4,15 +4,15 @@ from collections.abc import Hashable
 
 import streamlit as st
 
-from gmm_core.analysis.membership import place
-from gmm_core.analysis.naming import LONGEST_NAME
-from gmm_core.analysis.phrases import percent
-from gmm_core.analysis.stability import Stability
+from gmm_core.data.phrases import percent
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
 from gmm_core.present import report
 from gmm_core.present.segment_charts import ON_CATEGORIES, ON_MEASURES, bars, category_heat_map, measure_heat_map
 from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView
+from gmm_core.segments.describe.naming import LONGEST_NAME
+from gmm_core.segments.membership import place
+from gmm_core.segments.stability import Stability
 from pages.ui.segmentation import rename
 from pages.ui.state import widget_key
 from pages.ui.tables import blocks

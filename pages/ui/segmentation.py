@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import streamlit as st
 
-from gmm_core.analysis.naming import named, renamed
-from gmm_core.analysis.segmentation import Candidate, Search, Settings, search_segments
-from gmm_core.analysis.stability import Stability, stability
-from gmm_core.data.recipe import Choices
+from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
-from gmm_core.model import Assignment, SegmentModel
+from gmm_core.segments.describe.naming import named, renamed
+from gmm_core.segments.model import Assignment, SegmentModel
+from gmm_core.segments.search import Candidate, Search, Settings, search_segments
+from gmm_core.segments.stability import Stability, stability
 from pages.ui.jobs import background, wait_for
 from pages.ui.state import current_choices, current_recipe, require_table
 from pages.ui.text import input_errors

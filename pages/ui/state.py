@@ -9,10 +9,10 @@ import streamlit as st
 
 from gmm_core.data.examples import EXAMPLES
 from gmm_core.data.options import AUTOMATIC, ReadOptions
-from gmm_core.data.read import read_table, table_from_frame
-from gmm_core.data.recipe import Choices, Recipe, learn_recipe
+from gmm_core.data.prepare.recipe import Choices, Recipe, learn_recipe
+from gmm_core.data.read.tables import read_table, table_from_frame
+from gmm_core.data.read.workbook import sheet_names
 from gmm_core.data.table import Table
-from gmm_core.data.workbook import sheet_names
 from gmm_core.errors import InputError
 from pages.ui.jobs import background
 from pages.ui.navigation import link

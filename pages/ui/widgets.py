@@ -11,7 +11,7 @@ import streamlit as st
 from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
-from gmm_core.data.recipe import Recipe
+from gmm_core.data.prepare.recipe import Recipe
 from pages.ui.state import widget_key
 
 MIME = {".csv": "text/csv", ".json": "application/json", ".html": "text/html"}

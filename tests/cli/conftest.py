@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gmm_core.cli import main
-from gmm_core.data import survey
+from gmm_core.data.parts import survey
 
 
 @pytest.fixture

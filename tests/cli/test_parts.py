@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from gmm_core.cli.terminal import Terminal
-from gmm_core.data import parts, source
-from gmm_core.storage import load_model
+from gmm_core.data.parts import cutting as parts
+from gmm_core.data.parts import source
+from gmm_core.saved.storage import load_model
 
 QUICK = ["-k", 3, "--covariance", "full"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.read import read_table, table_from_frame
+from gmm_core.data.read.tables import read_table, table_from_frame
 from gmm_core.errors import InputError
 
 RNG, N = np.random.default_rng(0), 300

@@ -1,7 +1,7 @@
 import pytest
 
 from gmm_core.data.examples import EXAMPLES
-from gmm_core.data.recipe import Choices, learn_recipe
+from gmm_core.data.prepare.recipe import Choices, learn_recipe
 
 
 @pytest.mark.parametrize("name, features", [("apples", 1), ("elongated", 2), ("customers", 4), ("sensors", 5)])

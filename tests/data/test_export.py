@@ -6,10 +6,10 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from gmm_core.data import export
-from gmm_core.data.export import rows_csv, write_rows
-from gmm_core.data.output import whole_file
-from gmm_core.data.read import read_table, table_from_frame
+from gmm_core.data.read.tables import read_table, table_from_frame
+from gmm_core.data.write import export
+from gmm_core.data.write.export import rows_csv, write_rows
+from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core.data.export import rows_csv
-from gmm_core.data.read import read_table, table_from_frame
+from gmm_core.data.read.tables import read_table, table_from_frame
+from gmm_core.data.write.export import rows_csv
 
 WIDE = str.maketrans("0123456789.-", "０１２３４５６７８９．－")
 SWAP = str.maketrans(",.", ".,")

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from gmm_core.data.options import MAX_COLUMNS, ReadOptions
-from gmm_core.data.read import read_table
+from gmm_core.data.read.tables import read_table
 from gmm_core.errors import InputError
 
 VALUES = np.random.default_rng(0).uniform(1, 99, (40, 3)).round(2)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core.data.read import table_from_frame
-from gmm_core.data.recipe import MAX_LEVELS, POOLED, Choices, learn_recipe
+from gmm_core.data.prepare.recipe import MAX_LEVELS, POOLED, Choices, learn_recipe
+from gmm_core.data.read.tables import table_from_frame
 from gmm_core.errors import InputError
 
 RNG, N = np.random.default_rng(0), 500

@@ -6,9 +6,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gmm_core.data import workbook
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.read import read_table, sheet_names
+from gmm_core.data.read import workbook
+from gmm_core.data.read.tables import read_table, sheet_names
 from gmm_core.errors import InputError
 
 ROWS = [["account", "amount"], *([4_000_000_000_000 + 37 * i, i + 0.25] for i in range(30))]

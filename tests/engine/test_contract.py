@@ -8,7 +8,7 @@ from scipy.stats import multivariate_normal, multivariate_t
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.em import run_em
 from gmm_core.engine.guard import Guard
-from gmm_core.engine.starts import Starts
+from gmm_core.engine.search.starts import Starts
 from gmm_core.engine.structures import FAMILIES, structures_of
 
 LEVELS = (2, 4)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core.analysis.anomalies.thresholds import Rule
+from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.examples import sensors
 from gmm_core.present.anomaly_report import anomaly_report
 

@@ -4,7 +4,7 @@ import weakref
 
 import pytest
 
-from gmm_core.analysis.segmentation import search_segments
+from gmm_core.segments.search import search_segments
 from pages.ui import segmentation
 from pages.ui.navigation import PAGES
 from pages.ui.text import safe

@@ -1,6 +1,6 @@
 from gmm_core import fit_anomalies
 from gmm_core.data.examples import customers, sensors
-from gmm_core.storage import model_json
+from gmm_core.saved.storage import model_json
 
 
 def upload(dashboard, label, content, name):

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core.analysis.phrases import percent
 from gmm_core.data.examples import customers
-from gmm_core.engine.search import Searcher
+from gmm_core.data.phrases import percent
+from gmm_core.engine.search.searcher import Searcher
 
 
 def cards(html):

@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 
 from gmm_core import __version__
-from gmm_core.analysis.naming import named, renamed
-from gmm_core.analysis.segmentation import Settings, search_segments
 from gmm_core.data.examples import customers
-from gmm_core.data.read import table_from_frame
-from gmm_core.data.recipe import Choices
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.report import figure
 from gmm_core.present.segment_charts import bars
 from gmm_core.present.segment_report import segment_report
+from gmm_core.segments.describe.naming import named, renamed
+from gmm_core.segments.search import Settings, search_segments
 
 MARKUP = "\"></style><script src=x>\\'\x01"
 

@@ -1,1 +1,0 @@
-"""What a fit says about a table: segments, anomalies, comparisons and drift."""

@@ -1,0 +1,118 @@
+"""The anomaly score: how much less likely than a typical row, on average over several mixtures that never saw it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gmm_core.anomalies.cells import GROUPS, NEW, Cells
+from gmm_core.anomalies.gaps import GapCorrection
+from gmm_core.anomalies.scales import Scale, by_distance, by_rank
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.mixture import Mixture
+from gmm_core.engine.threads import each
+
+BATCH_CELLS = 2**18
+
+
+class Scores(NamedTuple):
+    overall: np.ndarray  # (n,) the anomaly score
+    detailed: np.ndarray  # (n,) by the detailed members alone, which is closer to a true log density
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One kind of mixture, fitted once for each fold on the rows outside that fold.
+
+    Its score is minus the log density, less the `typical` one. Up to the `knee`, that counts only `slope` times.
+    """
+
+    mixtures: tuple[Mixture, ...]
+    folds: tuple[int, ...]  # of each group of rows
+    by_rank: bool
+    detailed: bool  # it sees distances and nearly all rows, and so can say what was expected
+    weight: float
+    slope: float
+    typical: float = 0.0
+    knee: float = 0.0
+
+    def strangers_to(self, group: int) -> tuple[Mixture, ...]:
+        """The mixtures that saw no row of a group."""
+        return self.mixtures if group == NEW else (self.mixtures[self.folds[group]],)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """All the members, with what they share."""
+
+    scales: tuple[Scale, ...]
+    members: tuple[Member, ...]
+    gaps: GapCorrection
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return self.gaps.outline.levels
+
+    def score(self, cells: Cells) -> Scores:
+        """About 0 for a typical row, higher for a less likely one, and NaN for a row with no cell."""
+        scores = np.empty((2, len(cells)))
+
+        def score_batch(rows: np.ndarray) -> None:
+            batch = cells.take(rows)
+            excess, missing = self._excess(batch), batch.missing
+            if missing.any():
+                gappy = missing.any(1)
+                excess[gappy] = self.gaps.corrected(excess[gappy], missing[gappy])
+                excess[missing.all(1)] = np.nan
+            scores[0, rows], scores[1, rows] = self.combined(excess)
+
+        each(score_batch, list(batches(cells)))
+        return Scores(*scores)
+
+    def excess(self, cells: Cells) -> np.ndarray:
+        """Each member's minus log density less its typical one, (n, members), uncorrected for gaps."""
+        excess, parts = np.empty((len(cells), len(self.members))), list(batches(cells))
+        for rows, part in zip(parts, each(lambda rows: self._excess(cells.take(rows)), parts), strict=True):
+            excess[rows] = part
+        return excess
+
+    def combined(self, excess: np.ndarray) -> Scores:
+        """The weighted mean of the members' scores (n, members)."""
+        lines = list(zip(self.members, excess.T, strict=True))
+        bent = [m.weight * (m.slope * line + (1 - m.slope) * np.maximum(line - m.knee, 0)) for m, line in lines]
+        return Scores(np.sum(bent, axis=0), np.mean([line for m, line in lines if m.detailed], axis=0))
+
+    def _excess(self, batch: Cells) -> np.ndarray:
+        distances = by_distance(self.scales, batch.values)
+        views = [Data(values, batch.codes, self.levels) for values in (distances, by_rank(self.scales, distances))]
+        excess = np.zeros((len(self.members), len(batch)))
+        for line, member in zip(excess, self.members, strict=True):
+            mixtures = member.strangers_to(batch.groups[0])
+            line -= sum(mixture.log_density(views[member.by_rank]) for mixture in mixtures) / len(mixtures)
+            line -= member.typical
+        return excess.T
+
+    def check(self, d: int) -> None:
+        """Raise ValueError unless the parts fit together and cover `d` measures."""
+        if len(self.scales) != d or not any(member.detailed for member in self.members):
+            raise ValueError("the detector does not match the columns")
+        for scale in self.scales:
+            shaped = scale.knots.ndim == 1 and scale.knots.size and scale.knots.shape == scale.normal_scores.shape
+            if not shaped or scale.spread <= 0 or (np.diff(scale.knots) < 0).any():
+                raise ValueError("a column's scale is wrong")
+        for member in self.members:
+            if len(member.folds) != GROUPS or set(member.folds) != set(range(len(member.mixtures))):
+                raise ValueError("the folds do not match the mixtures")
+        shape = (d + len(self.levels) + 3, len(self.members))
+        if self.gaps.offsets.shape != shape or self.gaps.outline.k != 1 or not 0 <= self.gaps.stretch <= 1:
+            raise ValueError("the correction for missing cells is wrong")
+
+
+def batches(cells: Cells) -> Iterator[np.ndarray]:
+    """The rows in runs of one group, small enough to stay in the cache."""
+    size = max(BATCH_CELLS // (cells.values.shape[1] + cells.codes.shape[1] + 4), 512)
+    for group in range(NEW, GROUPS):
+        rows = np.flatnonzero(cells.groups == group)
+        for start in range(0, len(rows), size):
+            yield rows[start : start + size]

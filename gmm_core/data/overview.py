@@ -1,0 +1,68 @@
+"""A table at a glance: each column's role, distribution, gaps and use."""
+
+import numpy as np
+import pandas as pd
+
+from gmm_core.data.cells import spread_rows
+from gmm_core.data.phrases import number, percent
+from gmm_core.data.prepare.recipe import Choices, Recipe
+from gmm_core.data.table import Column, Table
+
+BARS = 16
+
+
+def column_summaries(table: Table) -> pd.DataFrame:
+    """One row a column. Distributions come from a sample; ranges and missing shares from every row."""
+    rows = spread_rows(table.n_rows, 5000)
+    return pd.DataFrame(
+        {
+            "Column": column.name,
+            "Role": column.role,
+            "Distribution": _bars(column, rows),
+            "Values": _values(column),
+            "Missing": percent(column.missing / table.n_rows) if column.missing else "",
+            "Why": column.reason,
+        }
+        for column in table.columns
+    )
+
+
+def column_uses(table: Table, choices: Choices, recipe: Recipe | None) -> list[str]:
+    """What the fit does with each column."""
+    uses = {column.name: "describes" for column in table.with_role("category")}
+    if recipe:
+        uses |= dict.fromkeys(recipe.features, "✓ fitted")
+        uses |= {measure.name: "✓ fitted, log" for measure in recipe.measures if measure.logged}
+    uses |= {name: use for name, use in ((choices.outcome, "outcome"), (choices.weight, "weight")) if name}
+    return [uses.get(name, "–") for name in table.names]
+
+
+def _bars(column: Column, rows: np.ndarray) -> list[int]:
+    rows = rows[~column.absent[rows]]
+    if not len(rows):
+        return []
+    if column.role == "category" and column.codes is not None:
+        return sorted(np.bincount(column.codes[rows]).tolist(), reverse=True)[:BARS]
+    if column.dates is not None:
+        values = column.dates[rows].astype("int64").astype(float)
+    elif column.role == "measure" and column.numbers is not None:
+        values = column.numbers[rows]
+    else:
+        return []
+    low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+    places = (np.clip(values, low, high) / 2 - low / 2) / (high / 2 - low / 2 or 1)
+    return np.histogram(places, min(BARS, len(np.unique(places))), (0, 1))[0].tolist()
+
+
+def _values(column: Column) -> str:
+    if column.absent.all():
+        return ""
+    if column.dates is not None:
+        return " to ".join(np.datetime_as_string([np.nanmin(column.dates), np.nanmax(column.dates)], "D"))
+    if column.role == "measure" and column.numbers is not None:
+        return f"{number(np.nanmin(column.numbers))} to {number(np.nanmax(column.numbers))}"
+    if column.codes is not None:
+        commonest = np.argsort(-np.bincount(column.codes + 1)[1:], kind="stable")
+        return ", ".join(column.levels[index][:30] for index in commonest[:4]) + ", …" * (len(commonest) > 4)
+    first = np.flatnonzero(~column.absent)[:2]
+    return ", ".join(str(cell)[:30] for cell in column.take(first).shown()) + ", …"

@@ -1,0 +1,1 @@
+"""A table to rows of numbers."""

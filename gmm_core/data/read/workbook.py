@@ -1,0 +1,178 @@
+"""A sheet of an Excel workbook to a grid of cells."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+from xml.etree import ElementTree
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from gmm_core.data.cells import Cells, Grid
+from gmm_core.data.numbers import decimal_evidence, number_text
+from gmm_core.data.options import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, ReadOptions, check_width
+from gmm_core.data.read.header import HEAD_ROWS, Row, find_header
+from gmm_core.data.wording import quoted
+from gmm_core.errors import InputError
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]+)(\d+)["'][^<>/]*>""")
+_TEXT_CELL = re.compile(rb't="s"[^<>]*>\s*<v>(\d{1,10})<')
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((_ZIP, _OLD_EXCEL))
+
+
+def sheet_names(content: bytes) -> tuple[str, ...]:
+    """The sheets of a workbook; none for any other file."""
+    if not is_workbook(content):
+        return ()
+    with _opened(content) as book:
+        return _worksheets(book)
+
+
+def read_workbook(content: bytes, options: ReadOptions) -> Grid:
+    """Read the chosen sheet, or the first visible one that is not tiny beside the others."""
+    with _opened(content) as book:
+        sheets = _worksheets(book)
+        if options.sheet is not None and options.sheet not in sheets:
+            raise InputError(f"The workbook has no sheet '{options.sheet}'. Its sheets are {quoted(sheets, 20)}.")
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible and s.name in sheets]
+        offered = [options.sheet] if options.sheet else visible or list(sheets)
+        sizes = {name: _size(content, book, name) for name in offered}
+        name = next((name for name in offered if sizes[name][2] * 5 > max(size[2] for size in sizes.values())), None)
+        if name is None:
+            raise InputError(f"Sheet '{options.sheet}' is empty." if options.sheet else "The workbook is empty.")
+        height, width, count = sizes[name]
+        check_width(width)
+        if max(height * width, count) > MAX_SHEET_CELLS:
+            raise InputError(
+                f"Sheet '{name}' spans {height:,} rows and {width:,} columns, and the limit is {MAX_SHEET_CELLS:,} "
+                "cells. Delete stray cells far from the table, or save it as CSV."
+            )
+        if content.startswith(_ZIP):
+            _check_text(zipfile.ZipFile(io.BytesIO(content)), name, count)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+    return _grid(rows, name, sheets, options)
+
+
+def _worksheets(book: CalamineWorkbook) -> tuple[str, ...]:
+    return tuple(sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[CalamineWorkbook]:
+    try:
+        if content.startswith(_ZIP):
+            _check_archive(zipfile.ZipFile(io.BytesIO(content)))
+        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ElementTree.ParseError,
+        KeyError,
+        RuntimeError,
+        EOFError,
+    ) as e:
+        raise InputError(f"The workbook cannot be opened: it is damaged or has a password ({e}).") from e
+
+
+def _check_archive(archive: zipfile.ZipFile) -> None:
+    if "xl/workbook.xml" not in archive.namelist():
+        raise InputError("The file is a zip archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
+    _check_unpacked(sum(member.file_size for member in archive.infolist()))
+    if damaged := archive.testzip():  # also proves the stated sizes true
+        raise zipfile.BadZipFile(damaged)
+
+
+def _check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        limit = MAX_UNPACKED_BYTES >> 20
+        raise InputError(f"The workbook unpacks to {size >> 20:,} MB, and the limit is {limit} MB. Save it as CSV.")
+
+
+def _size(content: bytes, book: CalamineWorkbook, name: str) -> tuple[int, int, int]:
+    """A sheet's last row, last column and count of cells. The reader fills the whole rectangle, so look first."""
+    if not content.startswith(_ZIP):  # the old format has at most 65,536 rows and 256 columns
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        return sheet.height, sheet.width, sheet.height * sheet.width
+    height = width = count = 0
+    for block in _sheet_xml(zipfile.ZipFile(io.BytesIO(content)), name):
+        if cells := _FILLED_CELL.findall(block):
+            letters, lines = map(set, zip(*cells, strict=True))
+            height, width = max(height, *map(int, lines)), max(width, *map(_column_number, letters))
+        count += len(cells) or block.count(b"<c>") + block.count(b"<c t=")  # a writer may leave out the places
+    return height, width, count
+
+
+def _check_text(archive: zipfile.ZipFile, name: str, cells: int) -> None:
+    """A text is stored once however many cells show it, but is read once for each."""
+    if "xl/sharedStrings.xml" not in archive.namelist():
+        return
+    lengths = [len(text) for text in archive.read("xl/sharedStrings.xml").split(b"</si>")]
+    if max(lengths) * cells > MAX_UNPACKED_BYTES:
+        used = (int(i) for block in _sheet_xml(archive, name) for i in _TEXT_CELL.findall(block))
+        _check_unpacked(sum(lengths[i] for i in used if i < len(lengths)))
+
+
+def _sheet_xml(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    """A sheet in blocks that end between two cells."""
+    entries = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    link = next(value for e in entries if e.get("name") == name for key, value in e.items() if key.endswith("}id"))
+    links = {
+        e.get("Id"): e.get("Target", "") for e in ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    }
+    rest = b""
+    with archive.open("xl/" + links[link].removeprefix("/").removeprefix("xl/")) as xml:
+        while block := xml.read(2**22):
+            whole, end, rest = (rest + block).rpartition(b"c>")
+            yield whole + end
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters.upper()[:8])))
+
+
+def _grid(rows: list[list[Any]], name: str, sheets: tuple[str, ...], options: ReadOptions) -> Grid:
+    check_width(len(rows[0]) if rows else 0)
+    texts = (Row(line, [_text(cell).strip() for cell in row]) for line, row in enumerate(rows, 1))
+    head = list(islice((row for row in texts if row.extent), HEAD_ROWS))
+    margin = min((next(j for j, cell in enumerate(row.cells) if cell) for row in head), default=0)
+    header = find_header([Row(row.line, row.cells[margin:]) for row in head], options.header_line)
+    if header.first_data_line is None:
+        raise InputError(f"Sheet '{name}' has a header (row {header.line}) but no rows of data.")
+    cells = [_cells(column) for column in zip(*rows[header.first_data_line - 1 :], strict=True)]
+    others = f" The other sheets are {quoted(s for s in sheets if s != name)}." if sheets[1:] else ""
+    where = f"the header in row {header.line}" if header.line else "no header"
+    names = [""] * margin + header.names if header.line else [""] * len(cells)
+    notes = [f"Read sheet '{name}', with {where}.{others}", *header.notes]
+    return Grid(names, cells, notes, {"sheet": name, "header_line": header.line}, sheets)
+
+
+def _text(cell: Any, decimal: str = ".") -> str:
+    return number_text(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
+
+
+def _cells(column: tuple[Any, ...]) -> Cells:
+    values = [None if cell == "" else cell for cell in column]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {float, int}:
+        numbers = pa.chunked_array([values], pa.float64())
+        whole = all(value is None or (value % 1 == 0 and abs(value) < 2**53) for value in values)
+        return numbers.cast(pa.int64()) if whole else numbers
+    if kinds == {datetime.date}:
+        return pa.chunked_array([values], pa.date32())
+    # Cells typed as "1,5" may stand among real numbers, which must then be written the same way.
+    typed = pa.chunked_array(
+        [list(islice((value.strip() for value in values if isinstance(value, str)), 1000))], pa.string()
+    )
+    decimal = decimal_evidence(typed)[0] or "."
+    return pa.chunked_array([[None if value is None else _text(value, decimal) for value in values]], pa.string())

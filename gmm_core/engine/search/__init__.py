@@ -1,0 +1,1 @@
+"""Looking for the best fit of one model, or of many."""

@@ -1,0 +1,180 @@
+"""Fitting every number of components with every structure."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from gmm_core.engine import moves
+from gmm_core.engine.em import TOL, Fit
+from gmm_core.engine.search.candidates import Candidate, Fits, fronts, leaders
+from gmm_core.engine.search.refine import SETTLING_STEPS, Stage
+from gmm_core.engine.search.searcher import THREAD_WORK, Searcher
+from gmm_core.engine.structures import STRUCTURES, equivalent, fewest_rows, is_diagonal
+from gmm_core.engine.threads import each
+from gmm_core.errors import InputError
+from gmm_core.progress import Progress, part_of, silent
+
+LEADS = ("VVV", "VVI", "EEE")  # searched thoroughly; the other structures start from their optima
+MOST_TILTED_COLUMNS = 200
+HANDFUL = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Each candidate's fit on all rows, or the reason why it was not tried."""
+
+    searcher: Searcher
+    fits: Fits
+    skipped: dict[Candidate, str]
+
+    @property
+    def sound(self) -> Fits:
+        return {candidate: fit for candidate, fit in self.fits.items() if fit.fault is None}
+
+    @property
+    def lowest_bic(self) -> Candidate:
+        """Among the sound fits; of structures that coincide, the simplest."""
+        if not (order := leaders(self.fits)):
+            raise InputError(
+                "Every model that was tried collapsed or needs more rows. Try fewer groups or simpler shapes."
+            )
+        return order[0]
+
+    def settled(self, candidate: Candidate) -> Fit:
+        """The candidate's fit, carried to convergence if it was stopped once it could not win. Largest first."""
+        fit = self.fits[candidate]
+        if not fit.converged:
+            fit = self.searcher.run(fit.mixture, self.searcher.data, SETTLING_STEPS, TOL, patience=2)
+        return (fit if fit.fault is None else self.fits[candidate]).largest_first()
+
+
+def run_sweep(
+    searcher: Searcher,
+    ks: Sequence[int],
+    structures: Sequence[str],
+    progress: Progress = silent,
+    on_fits: Callable[[Fits], None] | None = None,
+    every_k: bool = False,
+) -> Sweep:
+    """Search upward in K on the sample, look back down, then carry every fit to all rows. on_fits sees each stage.
+
+    With `every_k`, the best model of each K up to a handful is searched for as hard as the best of all.
+    """
+    d, ks = searcher.data.d, sorted(set(ks))
+    asked = [Candidate(k, code) for k in ks for code in STRUCTURES if code in structures]
+    skipped = {c: reason for c in asked if (reason := _impossible(c, d, searcher.rows))}
+    # With one component or one column several structures are the same model. The freest is fitted for them all.
+    twins = {(c.k, equivalent(c.structure, c.k, d)): c for c in asked if c not in skipped}
+    searching = part_of(progress, 0.0, 0.5)
+    fits: Fits = {}
+    for i, k in enumerate(ks):
+
+        def report(i: int = i, k: int = k) -> None:
+            searching((i / len(ks)) ** 1.5, f"Trying {k} group{'s' * (k > 1)}")
+
+        fits |= _search(searcher, [c for c in twins.values() if c.k == k], fits, report)
+        if on_fits:
+            on_fits(dict(fits))
+    _look_back(searcher, fits, every_k, part_of(progress, 0.5, 0.7))
+    stages, before = searcher.larger or [searcher.sample], searcher.sample
+    for i, rows in enumerate(stages):
+        stage = part_of(progress, 0.7 + 0.3 * i / len(stages), 0.7 + 0.3 * (i + 1) / len(stages))
+        fits, before = Stage(searcher, fits, before, rows, stage).carried(every_k), rows
+
+    every: Fits = {}
+    for c in asked:
+        if c not in skipped:
+            fit = fits[twins[c.k, equivalent(c.structure, c.k, d)]]
+            every[c] = replace(fit, mixture=replace(fit.mixture, structure=c.structure))
+    return Sweep(searcher, every, skipped)
+
+
+def _impossible(candidate: Candidate, d: int, rows: int) -> str:
+    k, code = candidate
+    needed = k * math.ceil(fewest_rows(code, d))
+    if not is_diagonal(code) and d > 1:
+        if d > MOST_TILTED_COLUMNS:
+            return f"Tilted shapes are tried for up to {MOST_TILTED_COLUMNS} columns."
+        # Each set of axes that is estimated needs more rows than columns.
+        needed = max(needed, (k if code[2] == "V" else 1) * d + k)
+    needed = max(needed, k + (d > 0))
+    return f"It needs at least {needed} rows." if rows < needed else ""
+
+
+def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, report: Callable[[], None]) -> Fits:
+    """The fits for one K: the leads from many starts, the rest from theirs, and all again from the best."""
+    if not candidates:
+        return {}
+    k = candidates[0].k
+    leads = [c for c in candidates if c.structure in LEADS] or candidates[-1:]
+    # Where steps are costly, a structure that trailed at the last K only starts from the best lead of its kind, and
+    # the leads get few starts once two more groups in a row have not paid.
+    order, costly = leaders(earlier), _costly(searcher)
+    spare = costly and bool(order) and k > order[0].k + 2
+    promising = [c.structure for c in order if c.k == k - 1 and not spare][:3]
+    fits: Fits = {}
+
+    def fit(candidate: Candidate) -> Fit:
+        report()
+        code, freest = candidate.structure, candidate == leads[-1]
+        rng = searcher.rng(k, list(STRUCTURES).index(code))
+        kin = [c for c in leaders(fits) if c in leads and (c.structure == "VVI") == is_diagonal(code)]
+        if kin and costly and code not in promising and candidate not in leads:
+            return searcher.race([fits[kin[0]].mixture.restructured(code)], rival=_lowest(fits))
+        starts = (
+            searcher.fresh(k, code, rng, 4 if freest else 2) if (candidate in leads and not spare) or k == 1 else []
+        )
+        if k > 1:
+            parent = earlier.get(Candidate(k - 1, code))
+            if parent is not None and not parent.broke:
+                starts += searcher.grown(parent.mixture, rng, 2 if freest else 1, freest and not spare)
+            starts += [fits[c].mixture.restructured(code) for c in kin]
+        starts += searcher.fresh(k, code, rng, 1) if len(starts) < 3 and k > 1 else []
+        return searcher.race(starts, rival=_lowest(fits))
+
+    def borrow(c: Candidate) -> Fit:
+        report()
+        return searcher.race([fits[best].mixture.restructured(c.structure)], holder=fits[c], rival=fits[best].bic)
+
+    for group in leads[::-1], [c for c in reversed(candidates) if c not in leads]:
+        fits |= dict(zip(group, each(fit, group), strict=True))
+    if k > 1 and not spare and (order := leaders(fits)):
+        best = order[0]
+        rivals = [c for c in candidates if c != best and (c in leads or c in order[:4] or c not in order)]
+        fits |= dict(zip(rivals, each(borrow, rivals), strict=True))
+    return fits
+
+
+def _costly(searcher: Searcher) -> bool:
+    return searcher.sample.n * searcher.sample.cost > THREAD_WORK / 2
+
+
+def _lowest(fits: Fits) -> float:
+    return min((fit.bic for fit in fits.values() if fit.fault is None), default=math.inf)
+
+
+def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress) -> None:
+    """Try the best models again from the fit with one more component, and shake them."""
+    order = leaders(fits)
+    front = {k: c for k, c in fronts(fits).items() if k > 1}
+    handful = [c for k, c in front.items() if k <= (min(HANDFUL, order[0].k + 1) if _costly(searcher) else HANDFUL)]
+    shaken = list(dict.fromkeys(order[:2] + handful if every_k else order[: 2 + len(fits) // 40]))
+
+    def descend(code: str) -> None:
+        for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):
+            progress(0.0, "Looking for better fits")
+            above, own = fits.get(Candidate(k + 1, code)), Candidate(k, code)
+            if above is not None and not above.broke and not (_costly(searcher) and k > order[0].k + 1):
+                rival = lowest.get(k, math.inf)
+                fits[own] = searcher.race([moves.merged(above.mixture, k)], holder=fits[own], rival=rival)
+
+    def shake(c: Candidate) -> None:
+        progress(shaken.index(c) / len(shaken), "Looking for better fits")
+        rng = searcher.rng(c.k)
+        if every_k and c.k > 1:
+            fits[c] = searcher.race(searcher.fresh(c.k, c.structure, rng, 8), holder=fits[c])
+        fits[c] = searcher.improved(fits[c], rng, 3 if every_k and c.k <= HANDFUL else 1)
+
+    lowest = {k: fits[c].bic for k, c in front.items()}
+    each(descend, list(dict.fromkeys(c.structure for c in [*front.values(), *order[:6]])))
+    each(shake, shaken)

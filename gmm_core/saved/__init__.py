@@ -1,0 +1,1 @@
+"""Model files, and a saved model applied to new rows."""

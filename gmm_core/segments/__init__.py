@@ -1,0 +1,1 @@
+"""A segmentation: its search, its model, and how far to trust it."""

@@ -1,0 +1,1 @@
+"""How many segments, and which."""

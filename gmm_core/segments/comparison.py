@@ -1,0 +1,85 @@
+"""A segmentation beside k-means on the same prepared rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmm_core.data.table import Table
+from gmm_core.data.write.export import rows_csv
+from gmm_core.engine.kmeans import kmeans
+from gmm_core.progress import Progress, silent
+from gmm_core.segments.agreement import adjusted_rand, best_matching, contingency, matched_share
+from gmm_core.segments.membership import segment_columns
+from gmm_core.segments.model import Assignment, SegmentModel
+from gmm_core.segments.search import Search
+
+MOST_LABELS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """One method against the known labels."""
+
+    counts: np.ndarray  # (labels, K)
+    order: np.ndarray  # (K,) the groups, arranged so that the matched ones follow the order of their labels
+    matched: np.ndarray  # (labels, K) bool: the pairs that count as right
+    accuracy: float
+    adjusted_rand: float
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """Both methods against an outcome column."""
+
+    name: str
+    labels: tuple[str, ...]
+    mixture: Accuracy
+    kmeans: Accuracy
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    kmeans: np.ndarray  # (n,): each cluster has the number of the segment that it is matched to
+    overlap: np.ndarray  # (K, K) weight by segment and cluster
+    agreement: float
+    adjusted_rand: float
+    differ: np.ndarray  # row numbers, first those that the mixture is surest of
+    known: Known | None  # None without an outcome that has a few distinct labels
+
+
+def compare(
+    table: Table, search: Search, assignment: Assignment, outcome: str | None, progress: Progress = silent
+) -> Comparison:
+    """Run k-means with as many clusters as there are segments, on the very rows and weights that the mixture had."""
+    segment, k, weights = assignment.segment, assignment.probabilities.shape[1], search.rows.weights
+    progress(0.1, "running k-means")
+    clusters = np.where(segment >= 0, kmeans(search.sweep.searcher.data, k, search.settings.seed).labels, -1)
+    progress(0.8, "matching the groups")
+    overlap = contingency(segment, clusters, (k, k), weights)
+    match = best_matching(overlap)[1]
+    clusters, overlap = np.append(np.argsort(match), -1)[clusters], overlap[:, match]
+    differ = np.flatnonzero(clusters != segment)
+    differ = differ[np.argsort(-assignment.probabilities[differ, segment[differ]], kind="stable")]
+
+    known = None
+    if outcome and table[outcome].role != "measure":
+        codes, labels = table[outcome].as_category()
+        tables = (contingency(codes, found, (len(labels), k), weights) for found in (segment, clusters))
+        if 1 < len(labels) <= MOST_LABELS and (counts := list(tables))[0].any():
+            known = Known(table[outcome].name, labels, *map(_accuracy, counts))
+    return Comparison(clusters, overlap, matched_share(overlap), adjusted_rand(overlap), differ, known)
+
+
+def differences_csv(table: Table, model: SegmentModel, assignment: Assignment, comparison: Comparison) -> bytes:
+    """The rows on which the two differ, with the segment's columns and the cluster."""
+    rows = comparison.differ
+    added = segment_columns(model, Assignment(*(part[rows] for part in assignment)))
+    return rows_csv(table.take(rows), {**added, "kmeans_cluster": comparison.kmeans[rows] + 1})
+
+
+def _accuracy(counts: np.ndarray) -> Accuracy:
+    labels, groups = best_matching(counts)
+    matched = np.zeros(counts.shape, bool)
+    matched[labels, groups] = True
+    order = np.r_[groups, np.flatnonzero(~matched.any(0))]
+    return Accuracy(counts, order, matched, matched_share(counts), adjusted_rand(counts))

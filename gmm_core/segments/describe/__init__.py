@@ -1,0 +1,1 @@
+"""Who is in each segment: profiles, names, rules and maps."""

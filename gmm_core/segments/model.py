@@ -1,0 +1,84 @@
+"""A segmentation that can be applied to any table: a recipe, a mixture, and names for its segments."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
+from gmm_core.data.table import Table
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.mixture import Mixture
+
+
+def packed(rows: Rows, weights: np.ndarray | None = None) -> Data:
+    """Prepared rows for the engine, with these weights or their own. A row with no feature weighs nothing."""
+    weights = rows.weights if weights is None else weights
+    if not rows.usable.all():
+        weights = rows.usable * (1.0 if weights is None else weights)
+    return Data(rows.values, rows.codes, rows.levels, weights)
+
+
+class Assignment(NamedTuple):
+    segment: np.ndarray  # (n,) from 0, or -1 for a row with nothing to go on
+    probabilities: np.ndarray  # (n, K), NaN for such a row
+    log_density: np.ndarray  # (n,) of the row's observed cells, in the file's units
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentModel:
+    recipe: Recipe
+    mixture: Mixture  # largest segment first
+    names: tuple[str, ...]
+    colours: tuple[int, ...]  # slots of the palette
+
+    @classmethod
+    def numbered(cls, recipe: Recipe, mixture: Mixture) -> "SegmentModel":
+        return cls(recipe, mixture, tuple(f"Segment {i + 1}" for i in range(mixture.k)), tuple(range(mixture.k)))
+
+    def assign(self, table: Table) -> Assignment:
+        rows = self.recipe.apply(table)
+        density, probabilities = self.mixture.score(packed(rows))
+        segment, density = probabilities.argmax(1), density + rows.log_jacobian
+        segment[~rows.usable], probabilities[~rows.usable], density[~rows.usable] = -1, np.nan, np.nan
+        return Assignment(segment, probabilities, density)
+
+    def filled(self, table: Table) -> dict[str, np.ndarray]:
+        """Each measure in the file's units, with its gaps filled by their means given the rest of the row."""
+        rows, mixture = self.recipe.apply(table), self.mixture
+        result = {measure.name: measure_values(measure, table).copy() for measure in self.recipe.measures}
+        wanted = np.array([np.isnan(values) for values in result.values()], bool).reshape(-1, table.n_rows).T
+        if not len(places := np.flatnonzero(wanted.any(1) & rows.usable)):
+            return result
+        data, wanted = Data(rows.values[places], rows.codes[places], rows.levels), wanted[places]
+        means = np.zeros(wanted.shape)
+        # A mean does not survive the way back through a log, so each component's whole bell is taken back.
+        for k, shares in enumerate(mixture.score(data).responsibilities.T):
+            one = mixture.with_table(mixture.table[[k]])
+            centres, spreads = one.filled(data), np.sqrt(_gap_variances(one, np.isnan(data.values)))
+            chances = one.probabilities[0, sum(len(category.levels) for category in self.recipe.categories) :]
+            for j, measure in enumerate(self.recipe.measures):
+                gaps = wanted[:, j]
+                mean = measure.mean_of(centres[gaps, j], spreads[gaps, j])
+                if measure.spikes:
+                    own, chances = np.split(chances, [len(measure.spikes) + 1])
+                    mean = own[0] * mean + own[1:] @ measure.spikes
+                means[gaps, j] += shares[gaps] * mean
+        for values, gaps, mean in zip(result.values(), wanted.T, means.T, strict=True):
+            values[places[gaps]] = mean[gaps]
+        return result
+
+
+def _gap_variances(component: Mixture, gaps: np.ndarray) -> np.ndarray:
+    """The variance (n, d) of each gap given its row's observed cells: from the inverse of the gaps' precision."""
+    variances = gaps * component.variances
+    if component.width == 1:
+        return variances
+    precision, counts = np.linalg.inv(component.covariances[0]), gaps.sum(1)
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, 1 + len(alike) * count**2 // 2**22):  # bounds the memory
+            columns = gaps[rows].nonzero()[1].reshape(-1, count)
+            blocks = np.linalg.inv(precision[columns[:, :, None], columns[:, None]])
+            variances[rows[:, None], columns] = blocks.diagonal(0, 1, 2)
+    return variances
