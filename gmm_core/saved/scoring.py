@@ -22,6 +22,7 @@ from gmm_core.saved.drift import (
     column_tallies,
     differs,
 )
+from gmm_core.saved.provenance import Provenance
 from gmm_core.segments.membership import row_weights, segment_columns, segment_summary, slot_counts
 from gmm_core.segments.model import SegmentModel
 
@@ -78,6 +79,7 @@ class SavedModel:
 
     model: SegmentModel | AnomalyModel
     baseline: Baseline
+    provenance: Provenance | None = None  # None in a file of version 1
 
     def score(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A copy of the frame with the model's columns added. Columns are matched by name."""
@@ -99,7 +101,12 @@ def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
     return wide
 
 
-def with_baseline(model: SegmentModel | AnomalyModel, table: Table, flags: np.ndarray | None = None) -> SavedModel:
+def with_baseline(
+    model: SegmentModel | AnomalyModel,
+    table: Table,
+    flags: np.ndarray | None = None,
+    provenance: Provenance | None = None,
+) -> SavedModel:
     """The model with an outline of the table it was fitted on. An anomaly model needs those rows' `flags`."""
     weights = row_weights(model.recipe, table)
     if isinstance(model, SegmentModel):
@@ -108,7 +115,7 @@ def with_baseline(model: SegmentModel | AnomalyModel, table: Table, flags: np.nd
         assert flags is not None
         totals = np.bincount(flags, weights * model.recipe.apply(table).usable, 2)
     columns = column_baselines(model.recipe, table, weights)
-    return SavedModel(model, Baseline(table.n_rows, totals / totals.sum(), columns))
+    return SavedModel(model, Baseline(table.n_rows, totals / totals.sum(), columns), provenance)
 
 
 def score_table(saved: SavedModel, table: Table) -> Scored:

@@ -29,10 +29,10 @@ def segment_columns(model: SegmentModel, assignment: Assignment) -> dict[str, An
     none = assignment.segment < 0
     probabilities = assignment.probabilities.round(DECIMALS)
     return {
-        "segment": pa.array(assignment.segment + 1, mask=none),
+        "segment": pa.array(np.array(model.numbers)[assignment.segment], mask=none),
         "segment_name": pa.DictionaryArray.from_arrays(pa.array(assignment.segment, mask=none), list(model.names)),
         "segment_probability": probabilities[np.arange(len(none)), assignment.segment],
-        **{f"probability_{j + 1}": column for j, column in enumerate(probabilities.T)},
+        **{f"probability_{number}": column for number, column in zip(model.numbers, probabilities.T, strict=True)},
     }
 
 
@@ -58,8 +58,8 @@ def segment_summary(model: SegmentModel, counts: np.ndarray, warnings: Iterable[
         "features": list(model.recipe.features),
         "warnings": list(warnings),
         "segments": [
-            {"segment": j, "name": name, "size": int(rows[j]), "share": float(weights[j] / (weights[1:].sum() or 1))}
-            for j, name in enumerate(model.names, 1)
+            {"segment": number, "name": name, "size": int(size), "share": float(weight / (weights[1:].sum() or 1))}
+            for number, name, size, weight in zip(model.numbers, model.names, rows[1:], weights[1:], strict=True)
         ],
     }
 

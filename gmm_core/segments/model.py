@@ -27,18 +27,42 @@ class Assignment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SegmentModel:
+    """Segments are indexed from 0, in the order of their numbers: the largest first, unless numbers were inherited."""
+
     recipe: Recipe
-    mixture: Mixture  # largest segment first
+    mixture: Mixture
+    segment_of: tuple[int, ...]  # for each component
+    evidence: str | None  # "distinct", "overlapping" or "none"; None if it was not judged
+    numbers: tuple[int, ...]  # what users see. They rise from 1, and skip those of segments that have vanished
     names: tuple[str, ...]
+    typed: tuple[bool, ...]  # whether the user chose the name
     colours: tuple[int, ...]  # slots of the palette
 
     @classmethod
-    def numbered(cls, recipe: Recipe, mixture: Mixture) -> "SegmentModel":
-        return cls(recipe, mixture, tuple(f"Segment {i + 1}" for i in range(mixture.k)), tuple(range(mixture.k)))
+    def numbered(
+        cls, recipe: Recipe, mixture: Mixture, segment_of: tuple[int, ...] | None = None, evidence: str | None = None
+    ) -> "SegmentModel":
+        """With plain names. Without `segment_of`, each component is a segment."""
+        segment_of = segment_of or tuple(range(mixture.k))
+        k = max(segment_of) + 1
+        numbers = tuple(range(1, k + 1))
+        names = tuple(f"{_noun(evidence, k).capitalize()} {number}" for number in numbers)
+        return cls(recipe, mixture, segment_of, evidence, numbers, names, (False,) * k, tuple(range(k)))
+
+    @property
+    def k(self) -> int:
+        """The number of segments, which may be less than that of components."""
+        return len(self.names)
+
+    @property
+    def noun(self) -> str:
+        return _noun(self.evidence, self.k)
 
     def assign(self, table: Table) -> Assignment:
         rows = self.recipe.apply(table)
         density, probabilities = self.mixture.score(packed(rows))
+        if self.segment_of != tuple(range(self.k)):
+            probabilities = probabilities @ np.eye(self.k)[list(self.segment_of)]
         segment, density = probabilities.argmax(1), density + rows.log_jacobian
         segment[~rows.usable], probabilities[~rows.usable], density[~rows.usable] = -1, np.nan, np.nan
         return Assignment(segment, probabilities, density)
@@ -67,6 +91,11 @@ class SegmentModel:
         for values, gaps, mean in zip(result.values(), wanted.T, means.T, strict=True):
             values[places[gaps]] = mean[gaps]
         return result
+
+
+def _noun(evidence: str | None, k: int) -> str:
+    """Pieces cut from one cloud are tiers."""
+    return "tier" if evidence == "none" and k > 1 else "segment"
 
 
 def _gap_variances(component: Mixture, gaps: np.ndarray) -> np.ndarray:

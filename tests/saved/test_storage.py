@@ -12,6 +12,7 @@ from gmm_core.data.examples import customers
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.saved import storage
+from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.scoring import score_summary, score_table, with_baseline
 from gmm_core.saved.storage import model_json
 from gmm_core.segments.search import Settings, search_segments
@@ -60,9 +61,10 @@ def test_a_version_1_file_still_gives_its_scores(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_what_is_written_is_still_version_1_and_every_field_is_documented(kind):
-    document = kept(kind)
-    assert json.loads(model_json(loaded(document))) | {"written_by": ""} == document | {"written_by": ""}
+def test_an_upgraded_file_is_written_alike_again_and_every_field_is_documented(kind):
+    content = model_json(loaded(kept(kind)))
+    document = json.loads(content)
+    assert document["version"] == storage.VERSION and model_json(load_model(content)) == content
     manual = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
     assert {key for *_, key in places(document) if isinstance(key, str) and f"`{key}`" not in manual} == set()
 
@@ -81,10 +83,12 @@ def test_saving_and_loading_changes_nothing(tmp_path, columns, settings):
     frame = customers(n=400)
     table = table_from_frame(frame)
     search = search_segments(table, Choices(columns), Settings(k=(2,), **settings))
-    saved = with_baseline(search.model(search.recommended), table)
+    provenance = Provenance.of(table, Choices(columns), settings=search.settings, k=2)
+    saved = with_baseline(search.model(search.recommended), table, provenance=provenance)
     save_model(saved, tmp_path / "model.json")
     again = load_model(str(tmp_path / "model.json"))
     pd.testing.assert_frame_equal(again.score(frame), saved.score(frame), check_exact=True)
+    assert again.provenance == provenance
     assert again.drift(frame[:100]) == saved.drift(frame[:100])
 
 
@@ -108,7 +112,7 @@ def test_a_model_holds_no_rows(fit):
         (b"[" * 100_000, "not a saved model"),
         (pickle.dumps({"format": 1}), "not a saved model"),
         (b'{"format":"gmm-model","version":1,"kind":"segm', "cut short"),
-        (b'{"format":"gmm-model","version":2,"other":[]}', "newer"),
+        (b'{"format":"gmm-model","version":3,"other":[]}', "newer"),
         (b'{"format":"gmm-model","version":true}', "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -135,13 +139,13 @@ def test_a_missing_or_oversized_file_is_refused(tmp_path, monkeypatch):
     [
         (("mixture", "covariances", "values", 0), -1.0, "positive definite"),
         (("mixture", "covariances", "values", 1), 50.0, "symmetric"),
-        (("mixture", "means", "values", 0), float("nan"), "finite"),
+        (("mixture", "means", "values", 0), 1e300, "means"),
         (("mixture", "weights", "values", 0), 0.99, "add up to 1"),
         (("recipe", "measures", 0), ..., "does not match the columns"),
         (("recipe", "measures", 0, "scale"), 0, "scale"),
         (("names", 0), ..., "one name"),
-        (("names", 0), "\ud800", "valid text"),
-        (("surplus",), 1, "an object of"),
+        (("names", 0), "\ud800", "damaged"),
+        (("surplus",), 1, "unknown field"),
     ],
 )
 def test_damage_is_named(path, value, cause):

@@ -50,7 +50,8 @@ def renamed(model: SegmentModel, index: int, name: str) -> SegmentModel:
         raise InputError(f"A segment's name needs between 1 and {LONGEST_NAME} characters.")
     if any(name.casefold() == other.casefold() for j, other in enumerate(model.names) if j != index):
         raise InputError(f"Another segment is already called '{name}'.")
-    return replace(model, names=(*model.names[:index], name, *model.names[index + 1 :]))
+    typed = (*model.typed[:index], True, *model.typed[index + 1 :])
+    return replace(model, names=(*model.names[:index], name, *model.names[index + 1 :]), typed=typed)
 
 
 def _carried_over(groups: Groups, table: Table, previous: SegmentModel) -> dict[int, tuple[str, int]]:

@@ -1,0 +1,30 @@
+"""Where a model came from: enough to read the next file alike, and to fit again with the same choices."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from gmm_core.data.options import AUTOMATIC, ReadOptions
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.table import Table
+from gmm_core.segments.search import Settings
+
+
+@dataclass(frozen=True)
+class Provenance:
+    source: str  # the file's name, without its folder
+    digest: str  # of its content and the options
+    fitted_on: date
+    choices: Choices
+    options: ReadOptions = AUTOMATIC  # what the user told the reader
+    seed: int = 0
+    settings: Settings | None = None  # of a search for segments
+    k: int | None = None  # the number of segments, if the user chose it
+
+    @classmethod
+    def of(cls, table: Table, choices: Choices, **others: Any) -> "Provenance":
+        """Of a fit made today. With `settings`, the seed is theirs."""
+        if settings := others.get("settings"):
+            others["seed"] = settings.seed
+        name = table.name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+        return cls(name, table.digest, date.today(), choices, **others)

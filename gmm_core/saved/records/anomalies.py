@@ -1,0 +1,83 @@
+"""A model of anomalies."""
+
+import numpy as np
+
+from gmm_core.anomalies.calibration import Calibration
+from gmm_core.anomalies.ensemble import Ensemble, Member
+from gmm_core.anomalies.gaps import GapCorrection
+from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.anomalies.scales import Scale
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.saved.records.base import Counting, Number, Positive, Record, Whole, need
+from gmm_core.saved.records.mixture import MixtureRecord
+from gmm_core.saved.records.recipe import RecipeRecord
+
+
+class ScaleRecord(Record):
+    holds = Scale
+
+    centre: Number
+    spread: Positive
+    knots: np.ndarray
+    normal_scores: np.ndarray
+
+
+class MemberRecord(Record):
+    holds = Member
+
+    mixtures: tuple[MixtureRecord, ...]
+    folds: tuple[Whole, ...]
+    by_rank: bool
+    detailed: bool
+    weight: Number
+    slope: Number
+    typical: Number
+    knee: Number
+
+
+class GapsRecord(Record):
+    holds = GapCorrection
+
+    outline: MixtureRecord
+    offsets: np.ndarray
+    stretch: Number
+
+
+class EnsembleRecord(Record):
+    holds = Ensemble
+
+    scales: tuple[ScaleRecord, ...]
+    members: tuple[MemberRecord, ...]
+    gaps: GapsRecord
+
+
+class CalibrationRecord(Record):
+    holds = Calibration
+
+    scores: np.ndarray
+    p_values: np.ndarray
+    tail_scale: Positive
+    rows: Counting
+
+
+class RuleRecord(Record):
+    holds = Rule
+
+    kind: str
+    value: Number
+
+
+class AnomaliesRecord(Record):
+    holds = AnomalyModel
+
+    recipe: RecipeRecord
+    ensemble: EnsembleRecord
+    calibration: CalibrationRecord
+    known_good: bool
+    rule: RuleRecord
+    threshold: Number
+
+    def __post_init__(self) -> None:
+        model = self.restore()
+        need(model.ensemble.levels == model.recipe.levels, "the mixtures do not match the categories")
+        model.check()

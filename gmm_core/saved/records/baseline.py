@@ -1,0 +1,35 @@
+"""The outline of the fitted rows that the drift check compares with."""
+
+import numpy as np
+
+from gmm_core.data.prepare.recipe import Recipe
+from gmm_core.saved.drift import ColumnBaseline
+from gmm_core.saved.records.base import Counting, Number, Record, are_shares, need
+from gmm_core.saved.scoring import Baseline
+
+
+class ColumnBaselineRecord(Record):
+    holds = ColumnBaseline
+
+    edges: np.ndarray
+    shares: np.ndarray
+    mean: Number | None
+
+
+class BaselineRecord(Record):
+    holds = Baseline
+
+    rows: Counting
+    shares: np.ndarray
+    columns: tuple[ColumnBaselineRecord, ...]
+
+    def check(self, recipe: Recipe, groups: int) -> None:
+        """Raise ValueError unless it fits a model with this recipe, which sorts rows into so many groups."""
+        need(are_shares(self.shares, groups), "the fitted shares are wrong")
+        need(len(self.columns) == len(recipe.features), "the baseline does not match the columns")
+        levels = [None] * len(recipe.measures) + [len(c.levels) for c in recipe.categories]
+        for name, size, column in zip(recipe.features, levels, self.columns, strict=True):
+            edges = column.edges
+            kind_fits = (edges.size >= 2 and column.mean is not None) if size is None else not edges.size
+            sound = edges.ndim == 1 and kind_fits and (edges[1:] >= edges[:-1]).all()
+            need(sound and are_shares(column.shares, (size or edges.size) + 2), f"the baseline of '{name}' is wrong")

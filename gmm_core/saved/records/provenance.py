@@ -1,0 +1,63 @@
+"""Where a model came from: the file, how it was read, and the user's choices."""
+
+from datetime import date
+from typing import Annotated
+
+from msgspec import Meta
+
+from gmm_core.data.options import ReadOptions
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.saved.provenance import Provenance
+from gmm_core.saved.records.base import Counting, Record, Whole
+from gmm_core.segments.search import Settings
+
+Seed = Annotated[int, Meta(ge=0)]
+
+
+class ReadOptionsRecord(Record):
+    holds = ReadOptions
+
+    encoding: str | None
+    separator: str | None
+    sheet: str | None
+    header_line: Whole | None
+    decimal: str | None
+    day_first: bool | None
+    missing: tuple[str, ...]
+    not_missing: tuple[str, ...]
+    keep_fill_codes: bool
+    keep_all_rows: bool
+    keep_spellings: bool
+    roles: tuple[tuple[str, str], ...]
+
+
+class ChoicesRecord(Record):
+    holds = Choices
+
+    columns: tuple[str, ...]
+    exclude: tuple[str, ...]
+    outcome: str | None
+    weight: str | None
+    logs: tuple[tuple[str, bool], ...]
+
+
+class SettingsRecord(Record):
+    holds = Settings
+
+    k: tuple[Counting, ...]
+    structures: tuple[str, ...]
+    family: str
+    seed: Seed
+
+
+class ProvenanceRecord(Record):
+    holds = Provenance
+
+    source: str
+    digest: str
+    fitted_on: date
+    choices: ChoicesRecord
+    options: ReadOptionsRecord
+    seed: Seed
+    settings: SettingsRecord | None
+    k: Counting | None
