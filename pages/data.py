@@ -46,10 +46,10 @@ with st.expander("Load another file or example"):
 
 st.subheader("What was decided", anchor=False)
 sheet_picker(source, table.sheets, table.decided.get("sheet"))
-doubts = [note for note in table.notes if note.startswith("Ambiguous:")]
+doubts = [note.text for note in table.notes if note.warns]
 for doubt in doubts[:3]:
     st.warning(safe(doubt))
-notes = [note for note in (*table.notes, *(recipe.notes if recipe else ())) if note not in doubts[:3]]
+notes = [note for note in (*map(str, table.notes), *(recipe.notes if recipe else ())) if note not in doubts[:3]]
 bullets(notes[:8] or ["Every row and cell was taken as it is."])
 if notes[8:]:
     with st.expander(f"{len(notes) - 8:,} more"):

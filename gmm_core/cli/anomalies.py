@@ -47,7 +47,7 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         counts, said = write_results(args, source, work, files, part_of(progress, 0.7, 1))
     if sampled:
         summary = on_all_rows(summary, model, counts, source.n_rows)
-    summary |= {"warnings": said + summary["warnings"], "notes": [*source.notes, *detection.recipe.notes]}
+    summary |= {"warnings": said + summary["warnings"], "notes": [*map(str, source.notes), *detection.recipe.notes]}
     return summary, [
         *summary_lines(summary),
         *([] if sampled or args.json else _strangest(detection, min(summary["flagged"], SHOWN))),

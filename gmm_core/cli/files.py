@@ -55,7 +55,7 @@ def write_results(
         for path, content in files.items():
             stack.enter_context(whole_file(path)).write(content)
         counts, added = source.export(work, [getattr(args, name) for name in outputs], progress)
-    warnings = [note for note in source.notes if note.startswith("Ambiguous:")]
+    warnings = [note.text for note in source.notes if note.warns]
     for name, used in added_names(source.table.names, added).items():
         warnings += [f"The table has a column '{name}' of its own, so the new one is called '{used}'."] * (name != used)
     return counts, warnings

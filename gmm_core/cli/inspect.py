@@ -21,9 +21,10 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         mean = {"mean": float(total / (source.n_rows - gaps))} if column.role == "measure" else {}
         columns.append(told | mean)
         rows.append([column.name, column.role, f"{gaps:,.0f}", f"{mean['mean']:,.7g}" if mean else "", column.reason])
-    summary = {"rows": source.n_rows, "notes": list(source.notes), **source.table.decided, "columns": columns}
+    notes = list(map(str, source.notes))
+    summary = {"rows": source.n_rows, "notes": notes, **source.table.decided, "columns": columns}
     title = f"{source.table.name}: {counted(source.n_rows, 'row')}, {counted(len(columns), 'column')}"
-    return summary, [title, "", *aligned(rows, "<<>><"), *section("How it was read", source.notes)]
+    return summary, [title, "", *aligned(rows, "<<>><"), *section("How it was read", notes)]
 
 
 def _missing_and_sums(piece: Piece) -> np.ndarray:

@@ -24,7 +24,7 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         work = partial(_score, saved, row_outputs(args))
         counts, said = write_results(args, source, work, {}, part_of(progress, 0.4, 1))
     summary = score_summary(saved, counts)
-    summary |= {"warnings": said + summary["warnings"], "notes": list(source.notes)}
+    summary |= {"warnings": said + summary["warnings"], "notes": list(map(str, source.notes))}
     return summary, _lines(summary)
 
 

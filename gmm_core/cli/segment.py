@@ -39,7 +39,9 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
             model = search.model(candidate)
         model = named(model, table)
         grades = stability(search, model, part_of(progress, 0.75, 0.8)) if args.stability or args.report else None
-        details = _details(search, source.notes, grades, args.cross_validate, part_of(progress, 0.8, 0.85))
+        details = _details(
+            search, tuple(map(str, source.notes)), grades, args.cross_validate, part_of(progress, 0.8, 0.85)
+        )
         assignment, outcome = model.assign(table) if args.compare or choices.outcome else None, None
         if assignment and choices.outcome:
             outcome = outcome_by_segment(table[choices.outcome], groups_of(model, table, assignment))

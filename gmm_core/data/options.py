@@ -1,4 +1,4 @@
-"""The user's overrides of what the reader decides, and the reader's limits."""
+"""What the reader is told: the user's overrides, how an earlier file was read, and the limits."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,41 @@ MAX_PARQUET_CELLS = 100_000_000
 
 
 @dataclass(frozen=True)
+class ColumnReading:
+    """All that is needed to turn a column's cells into its values, without a guess."""
+
+    name: str
+    role: str
+    numeric: bool = False  # the cells are numbers, whatever the role
+    decimal: str | None = None
+    unit: str = ""  # the word after each number, as in "12 kg"
+    currency: str = ""  # an amount in any other is not read
+    fill_codes: tuple[float, ...] = ()
+    day_first: bool | None = None
+    levels: tuple[str, ...] = ()  # values such as NA, which would else count as missing
+    empty_level: str | None = None  # what an empty cell means, in a column of ticks
+
+    def __post_init__(self) -> None:
+        _check_role(self.name, self.role)
+        _check_decimal(self.decimal)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a table was read. It holds for a later file too, unless that file proves otherwise."""
+
+    columns: tuple[ColumnReading, ...] = ()
+    encoding: str | None = None  # a code page, guessed or chosen; the other fields are the user's overrides
+    separator: str | None = None
+    sheet: str | None = None
+    header_line: int | None = None
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    keep_all_rows: bool = False
+    keep_spellings: bool = False
+
+
+@dataclass(frozen=True)
 class ReadOptions:
     """One field for each decision. None, or an empty tuple, leaves the decision to the reader."""
 
@@ -32,18 +67,29 @@ class ReadOptions:
     keep_all_rows: bool = False  # total rows, footnotes and repeated headers stay
     keep_spellings: bool = False  # categories that differ only in case or spaces stay apart
     roles: tuple[tuple[str, str], ...] = ()  # (column, role)
+    set_aside: tuple[int, ...] = ()  # lines that are no data, counted from 1 as a spreadsheet shows them
+    put_back: tuple[int, ...] = ()  # lines that are data, whatever they look like
+    reading: Reading | None = None  # of the file that a model was fitted on; the fields above go before it
 
     def __post_init__(self) -> None:
         for name, role in self.roles:
-            if role not in ROLES:
-                raise InputError(f"'{role}' is no role for column '{name}'. The roles are {', '.join(ROLES)}.")
-        if self.decimal not in (None, ".", ","):
-            raise InputError("The decimal mark must be a point or a comma.")
+            _check_role(name, role)
+        _check_decimal(self.decimal)
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise InputError("The separator must be one ASCII character, and not a quote or a line end.")
         if self.header_line is not None and self.header_line < 0:
             raise InputError("The header line is counted from 1, and 0 says that there is no header.")
+
+
+def _check_role(name: str, role: str) -> None:
+    if role not in ROLES:
+        raise InputError(f"'{role}' is no role for column '{name}'. The roles are {', '.join(ROLES)}.")
+
+
+def _check_decimal(mark: str | None) -> None:
+    if mark not in (None, ".", ","):
+        raise InputError("The decimal mark must be a point or a comma.")
 
 
 AUTOMATIC = ReadOptions()

@@ -14,8 +14,10 @@ import pyarrow.compute as pc
 from gmm_core.data.cells import Cells, as_text, blanked, take
 from gmm_core.data.levels import level_key, number_levels, text_levels
 from gmm_core.data.numbers import NumberStyle, parse_numbers
+from gmm_core.data.options import ColumnReading, Reading
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
+from gmm_core.notes import Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,9 @@ class Column:
     bare: bool = False  # every cell is a number as programs write it, or empty
     fill_codes: tuple[float, ...] = ()  # numbers that were set aside as missing
     infinite: int = 0  # cells that held an infinity, and are NaN in `numbers`
+    unread: np.ndarray | None = None  # true where something was typed that is no number or date; None if nowhere
+    left_out: str = ""  # why it is no feature by default, whatever its role
+    question: str = ""  # from a second header row, or a statistics package's label
 
     @cached_property
     def missing(self) -> int:
@@ -56,7 +61,7 @@ class Column:
         return text_levels(blanked(self.cells, self.absent))[:2]
 
     def take(self, rows: np.ndarray) -> "Column":
-        arrays = {name: getattr(self, name) for name in ("absent", "numbers", "codes", "dates")}
+        arrays = {name: getattr(self, name) for name in ("absent", "numbers", "codes", "dates", "unread")}
         taken = {name: values[rows] for name, values in arrays.items() if values is not None}
         return replace(self, cells=take(self.cells, rows), **taken)
 
@@ -79,7 +84,7 @@ class Table:
     digest: str  # of the content and the options
     n_rows: int
     columns: tuple[Column, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     decided: Mapping[str, str | int] = field(default_factory=dict)  # by the name of the field in ReadOptions
     sheets: tuple[str, ...] = ()
 
@@ -108,6 +113,16 @@ class Table:
         close = difflib.get_close_matches(name, self.names, 1)
         hint = f"Did you mean '{close[0]}'?" if close else f"Its columns are {quoted(self.names, 12)}."
         raise InputError(f"The table has no column '{name}'. {hint}")
+
+    def reading(self, names: Iterable[str] | None = None) -> Reading:
+        """How these columns, or all, were read: what a model keeps, to read later files alike."""
+        columns = self.columns if names is None else tuple(self[name] for name in names)
+        return Reading(
+            tuple(
+                ColumnReading(c.name, c.role, c.numbers is not None, c.style.decimal, c.style.unit, "", c.fill_codes)
+                for c in columns
+            )
+        )
 
     def with_role(self, *roles: str) -> tuple[Column, ...]:
         return tuple(column for column in self.columns if column.role in roles)

@@ -90,4 +90,7 @@ def _left_out(detection: Detection) -> list[str]:
     table, choices = detection.table, detection.choices
     used = {*detection.features, *(table[name].name for name in (choices.outcome, choices.weight) if name)}
     unused = [name for name in table.names if name not in used]
-    return [f"Not used for the score: {listed(unused, 40)}."] * bool(unused) + [*detection.recipe.notes, *table.notes]
+    return [f"Not used for the score: {listed(unused, 40)}."] * bool(unused) + [
+        *detection.recipe.notes,
+        *map(str, table.notes),
+    ]

@@ -105,4 +105,4 @@ def _left_out(table: Table, choices: Choices, model: SegmentModel) -> list[str]:
     }
     unused = {why: [c.name for c in table.with_role(*roles) if c.name not in used] for why, roles in kinds.items()}
     lines = [f"{why}: {listed(names, 40)}." for why, names in unused.items() if names]
-    return [*lines, *model.recipe.notes, *table.notes]
+    return [*lines, *model.recipe.notes, *map(str, table.notes)]

@@ -86,11 +86,11 @@ def choose_file() -> Table | None:
     table = background("new file", key, lambda _: source.read(source.options), "Reading the file")
     if table:
         st.caption(f"In use: **{safe(source.name)}**, {counted(table.n_rows, 'row')}")
-        for doubt in [note for note in table.notes if note.startswith("Ambiguous:")][:3]:
+        for doubt in [note for note in table.notes if note.warns][:3]:
             st.warning(safe(doubt))
     if not source.generated:
         with st.expander("How it was read"):
-            bullets(table.notes[:20] if table else ())
+            bullets(map(str, table.notes[:20]) if table else ())
             with suppress(InputError):
                 sheet_picker(
                     source, table.sheets if table else source.sheets(), table and table.decided.get("sheet"), _use

@@ -92,7 +92,7 @@ def test_only_a_code_far_outside_the_range_is_set_aside(low, high, extreme, is_c
     cells = np.r_[whole(low, high), [extreme] * 7]
     table = read(cells)
     assert table["x"].missing == 7 * is_code
-    assert any(f"fill code {extreme} as missing, in 7 cells" in note for note in table.notes) == is_code
+    assert any(f"fill code {extreme} as missing, in 7 cells" in note for note in map(str, table.notes)) == is_code
     assert read(cells, keep_fill_codes=True)["x"].missing == read(cells, not_missing=(str(extreme),))["x"].missing == 0
 
 
@@ -115,7 +115,7 @@ def test_an_accounting_dash_is_zero_and_a_footnote_mark_hides_no_number():
 def test_stray_words_are_missing_and_named():
     table = read([*RNG.normal(size=50).round(3), "about 7", "n/a", "ERR"])
     assert (table["x"].role, table["x"].missing) == ("measure", 3)
-    assert any("2 cells" in note and "'about 7', 'ERR' (first in row 51)" in note for note in table.notes)
+    assert any("2 cells" in note and "'about 7', 'ERR' (first in row 51)" in note for note in map(str, table.notes))
 
 
 def test_a_column_that_is_nearly_all_markers_still_holds_numbers():
@@ -140,9 +140,9 @@ def test_a_number_that_reads_two_ways_is_said_to():
     assert read(cells)["x"].numbers[0] == 1234
     table = read(cells, sep=";")
     assert table["x"].numbers[0] == 1.234
-    assert any(note.startswith("Ambiguous: '1,234' in 'x'") for note in table.notes)
+    assert any(note.startswith("Ambiguous: '1,234' in 'x'") for note in map(str, table.notes))
     chosen = read(cells, sep=";", decimal=".")
-    assert chosen["x"].numbers[0] == 1234 and not any("Ambiguous" in note for note in chosen.notes)
+    assert chosen["x"].numbers[0] == 1234 and not any("Ambiguous" in note for note in map(str, chosen.notes))
 
 
 def test_other_columns_and_bare_hundreds_settle_the_decimal_mark():
@@ -156,7 +156,7 @@ def test_the_order_of_day_and_month():
     assert str(read(["01/02/2024", "25/02/2024"])["x"].dates[0]).startswith("2024-02-01")
     table = read(["01/02/2024 3:30 PM", "03/04/2024 12:05 AM"])
     assert table["x"].dates.astype("datetime64[m]").astype(str).tolist() == ["2024-01-02T15:30", "2024-03-04T00:05"]
-    assert any(note.startswith("Ambiguous: dates") for note in table.notes)
+    assert any(note.startswith("Ambiguous: dates") for note in map(str, table.notes))
     assert str(read(["01/02/2024", "03/04/2024"], day_first=True)["x"].dates[0]).startswith("2024-02-01")
 
 

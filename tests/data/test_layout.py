@@ -85,7 +85,7 @@ def test_a_single_row_can_be_read():
 
 def test_empty_lines_in_a_single_column_are_counted():
     table = read('x\n1.5\n\n2.5\n""\n3.5\n\n\n')
-    assert (table.n_rows, table["x"].missing) == (4, 1) and "Set aside 1 empty line." in table.notes
+    assert (table.n_rows, table["x"].missing) == (4, 1) and "Set aside 1 empty line." in map(str, table.notes)
 
 
 def test_the_layout_can_be_overridden():
@@ -122,7 +122,7 @@ def test_rows_that_are_not_data_are_set_aside_and_counted(case):
     text, said = ASIDE[case]
     table = read("key,a,b,c\n" + text)
     np.testing.assert_array_equal(table["b"].numbers, VALUES[:, 1])
-    assert any(said in note for note in table.notes)
+    assert any(said in note for note in map(str, table.notes))
     assert read("key,a,b,c\n" + text, keep_all_rows=True).n_rows > 40
 
 
@@ -139,8 +139,8 @@ def test_a_firm_called_total_a_wild_row_and_a_bare_row_stay(last):
 def test_rows_of_the_wrong_length_are_named():
     table = read("a,b,c\n1,2\n" + body() * 3 + "1,2,3,4\n")
     assert table.n_rows == 121
-    assert any("short row (line 2)" in note for note in table.notes)
-    assert any(note.startswith("Ambiguous") and "line 123" in note for note in table.notes)
+    assert any("short row (line 2)" in note for note in map(str, table.notes))
+    assert any(note.startswith("Ambiguous") and "line 123" in note for note in map(str, table.notes))
 
 
 def test_quotes_may_span_lines_or_stand_for_inches():

@@ -15,10 +15,11 @@ from gmm_core.data.parts.cutting import Part, cut_file, list_files, naming
 from gmm_core.data.parts.runners import Runner
 from gmm_core.data.read.aside import total_rows
 from gmm_core.data.read.header import unique_names
-from gmm_core.data.read.tables import draft_columns, interpret
+from gmm_core.data.read.tables import as_notes, draft_columns, interpret
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError
+from gmm_core.notes import Note
 from gmm_core.progress import Progress
 
 SAMPLE_ROWS = 200_000
@@ -40,7 +41,7 @@ class Surveyed:
 class Survey:
     sample: Table
     parts: list[Surveyed]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress) -> Survey:
@@ -71,7 +72,7 @@ def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress)
         notes.append(
             f"The roles, and any counts of cells below, come from {sample.n_rows:,} rows drawn from all parts."
         )
-    return Survey(sample, surveyed, (*notes, *sample.notes))
+    return Survey(sample, surveyed, (*as_notes(*notes), *sample.notes))
 
 
 def _draw(options: ReadOptions, rate: float, numbered: tuple[int, Part]) -> tuple[Surveyed, Grid]:

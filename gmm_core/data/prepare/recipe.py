@@ -148,7 +148,8 @@ def _offered(table: Table, choices: Choices) -> tuple[list[Column], list[str]]:
     asked = list(dict.fromkeys(table[name] for name in choices.columns))
     notes = [f"Left out '{c.name}': the {special[c.name]} is never a feature." for c in asked if c.name in special]
     notes += [f"Left out '{c.name}': a {c.role} is no feature." for c in asked if c.role in ("date", "constant")]
-    return [c for c in asked or table.columns if c.name not in excluded and c.name not in special], notes
+    usual = [column for column in table.columns if not column.left_out]
+    return [c for c in asked or usual if c.name not in excluded and c.name not in special], notes
 
 
 def _learn_measures(

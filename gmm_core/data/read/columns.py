@@ -210,15 +210,19 @@ def _judged_numbers(
 def _number_column(
     draft: Draft, numbers: np.ndarray, fill_codes: tuple[float, ...], role: str, options: ReadOptions
 ) -> Column:
-    absent = ~np.isfinite(numbers)
+    absent, parsed = ~np.isfinite(numbers), numbers
     infinite = 0 if "inf" in markers(MARKERS, options) or not absent.any() else int(np.isinf(numbers).sum())
     if fill_codes or np.isinf(numbers[absent]).any():
         absent |= np.isin(numbers, fill_codes)
         numbers = np.where(absent, np.nan, numbers)
     codes, levels = number_levels(numbers) if role in ("category", "constant") else (None, ())
+    unread = np.isnan(numbers) & ~np.isin(parsed, fill_codes) & np.isnan(parsed)
+    if is_text(draft.cells) and unread.any():
+        unread &= ~marked(draft.cells, markers(NUMBER_MARKERS, options))
     return Column(
         draft.name, role, "", draft.cells, absent, numbers, codes, levels,
         style=draft.style, bare=draft.bare, fill_codes=fill_codes, infinite=infinite,
+        unread=unread if is_text(draft.cells) and unread.any() else None,
     )  # fmt: skip
 
 

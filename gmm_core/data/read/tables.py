@@ -24,6 +24,7 @@ from gmm_core.data.read.workbook import is_workbook, read_workbook, sheet_names
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError
+from gmm_core.notes import Note
 
 __all__ = ["ReadOptions", "interpret", "read_table", "sheet_names", "table_from_frame"]
 
@@ -79,7 +80,13 @@ def interpret(grid: Grid, name: str, digest: str, options: ReadOptions) -> Table
     notes += number_notes(drafts, columns, vouched or options.decimal is not None, separator)
     notes += missing_notes(drafts, columns, options) + [note for _, said in finished for note in said]
     decided = {**grid.decided, "decimal": options.decimal or decimal} if grid.decided else {}
-    return Table(name, digest, len(drafts[0].cells), tuple(columns), (*grid.notes, *notes), decided, grid.sheets)
+    return Table(
+        name, digest, len(drafts[0].cells), tuple(columns), as_notes(*grid.notes, *notes), decided, grid.sheets
+    )
+
+
+def as_notes(*lines: str) -> tuple[Note, ...]:
+    return tuple(Note("ambiguous", t, True) if t.startswith("Ambiguous:") else Note("read", t) for t in lines)
 
 
 def draft_columns(grid: Grid, names: list[str], options: ReadOptions) -> tuple[list[Draft], str, bool]:

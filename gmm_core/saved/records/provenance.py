@@ -5,13 +5,42 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gmm_core.data.options import ReadOptions
+from gmm_core.data.options import ColumnReading, Reading, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.saved.provenance import Provenance
-from gmm_core.saved.records.base import Counting, Record, Whole
+from gmm_core.saved.records.base import Counting, Number, Record, Whole
 from gmm_core.segments.search import Settings
 
 Seed = Annotated[int, Meta(ge=0)]
+
+
+class ColumnReadingRecord(Record):
+    holds = ColumnReading
+
+    name: str
+    role: str
+    numeric: bool
+    decimal: str | None
+    unit: str
+    currency: str
+    fill_codes: tuple[Number, ...]
+    day_first: bool | None
+    levels: tuple[str, ...]
+    empty_level: str | None
+
+
+class ReadingRecord(Record):
+    holds = Reading
+
+    columns: tuple[ColumnReadingRecord, ...]
+    encoding: str | None
+    separator: str | None
+    sheet: str | None
+    header_line: Whole | None
+    missing: tuple[str, ...]
+    not_missing: tuple[str, ...]
+    keep_all_rows: bool
+    keep_spellings: bool
 
 
 class ReadOptionsRecord(Record):
@@ -29,6 +58,9 @@ class ReadOptionsRecord(Record):
     keep_all_rows: bool
     keep_spellings: bool
     roles: tuple[tuple[str, str], ...]
+    set_aside: tuple[Whole, ...] = ()
+    put_back: tuple[Whole, ...] = ()
+    reading: ReadingRecord | None = None
 
 
 class ChoicesRecord(Record):
