@@ -55,6 +55,42 @@ def customers(seed: int = 0, n: int = 2000) -> pd.DataFrame:
     )
 
 
+def purchases(seed: int = 0, n: int = 1500) -> pd.DataFrame:
+    """A garden shop's order lines of 2025, from `n` customers of four kinds. Some are returns, and some nobody's."""
+    rng = np.random.default_rng(seed)
+    kind = rng.choice(4, n, p=(0.04, 0.3, 0.26, 0.4))  # the trade, regulars, newcomers, and those who drifted away
+    orders = 1 + rng.poisson(np.take((26, 7, 0.8, 0.9), kind) * rng.gamma(12, 1 / 12, n))
+    buyer = np.repeat(np.arange(n), orders)
+    first, last = np.array([(0, 365), (20, 365), (315, 365), (0, 190)])[kind[buyer]].T
+    minute = rng.integers(first, last) * 1440 + rng.integers(8 * 60, 20 * 60, len(buyer))
+    buyer, minute = buyer[np.argsort(minute, kind="stable")], np.sort(minute)
+    returned = rng.random(len(buyer)) < 0.02
+    walk_in = rng.random(len(buyer)) < 0.03
+
+    order = np.repeat(np.arange(len(buyer)), 1 + rng.poisson(np.take((3, 1.6, 1, 1), kind[buyer])) * ~returned)
+    own = kind[buyer[order]]
+    tastes = np.cumsum([(0.55, 0.05, 0.1), (0.4, 0.3, 0.15), (0.25, 0.1, 0.45), (0.3, 0.4, 0.2)], axis=1)
+    aisle = (rng.random((len(order), 1)) > tastes[own]).sum(1)
+    prices = (np.array([[9], [3], [16], [7]]) * rng.lognormal(0, 0.3, (4, 25))).round() + 0.95
+    quantity = 1 + rng.poisson(np.take((4, 0.6, 0.4, 0.4), own))
+    regions = rng.choice(("North", "South", "East", "West"), n)
+    subscribed = np.where(rng.random(n) < np.take((0.7, 0.6, 0.35, 0.12), kind), "Yes", "No")
+    frame = pd.DataFrame(
+        {
+            "Order": 50_001 + order,
+            "Date": np.datetime64("2025-01-01T00:00") + minute[order].astype("timedelta64[m]"),
+            "Customer": [f"C{i + 1:05d}" for i in buyer[order]],
+            "Category": np.take(("Plants", "Seeds", "Tools", "Soil"), aisle),
+            "Quantity": np.where(returned[order], -1, quantity),
+            "Price": prices[aisle, rng.integers(25, size=len(order))],
+            "Region": regions[buyer[order]],
+            "Newsletter": subscribed[buyer[order]],
+        }
+    )
+    frame.loc[walk_in[order], ["Customer", "Region", "Newsletter"]] = None
+    return frame
+
+
 def sensors(seed: int = 0, n: int = 3000) -> pd.DataFrame:
     """A machine's hourly readings in three modes of work. About 3% of the rows have one of four faults."""
     rng = np.random.default_rng(seed)

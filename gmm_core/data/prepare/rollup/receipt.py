@@ -1,0 +1,69 @@
+"""What a roll-up did, and what in the log may make it misleading."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+
+from gmm_core.data.phrases import percent
+from gmm_core.data.prepare.rollup.plan import RollUp
+from gmm_core.data.prepare.rollup.sums import NEVER
+from gmm_core.data.wording import counted, quoted
+from gmm_core.notes import Note
+
+OUTSIZED = 10  # times the lines of the next busiest customer
+STRAY_DAYS = 90  # from the last purchase to the log's last day, or between the last two customers' purchases
+
+
+def receipt(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) -> list[Note]:
+    """`lines` counts the log's lines by kind, and `day` is the one that recency counts from."""
+    as_of = np.datetime64(day, "D")
+    told = [f"Made one row for each '{plan.per}': {len(customers):,} from {counted(lines['used'], 'line')}."]
+    if plan.amount:
+        told.append(f"A line's amount is {' times '.join(quoted([name]) for name in plan.amount)}.")
+    else:
+        told.append("No column was taken for an amount, so every line counts as a purchase.")
+    if plan.order:
+        told.append(f"An order is the lines with the same '{plan.order}'.")
+    else:
+        told.append(f"An order is the lines with the same '{plan.date}'." if plan.date else "Each line is an order.")
+    if plan.date and day != NEVER:
+        told.append(f"Recency and tenure count the days from '{plan.date}' to {as_of}.")
+    notes = [Note("roll-up", " ".join(told))]
+    kinds = {
+        "nobody's": "Left out {} with no " + _literal(plan.per) + ".",
+        "late": f"Left out {{}} dated after {as_of}.",
+        "returns": "Took {} with a negative amount for returns, which lower 'monetary' and are no orders.",
+        "no amount": "Counted {} with no amount as zero.",
+    }
+    if plan.date:
+        kinds["no date"] = "Counted {} with no date in money and orders, but not in recency or tenure."
+    notes += [Note("roll-up", text.format(counted(lines[kind], "line"))) for kind, text in kinds.items() if lines[kind]]
+    if plan.carried:
+        notes.append(Note("roll-up", f"Carried over each one's latest value of {quoted(plan.carried, 12)}."))
+    return notes + [Note("doubtful roll-up", text, warns=True) for text in _doubts(plan, lines, customers, day)]
+
+
+def _literal(name: str) -> str:
+    return quoted([name]).replace("{", "{{").replace("}", "}}")
+
+
+def _doubts(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) -> list[str]:
+    doubts, each = [], customers["lines"].to_numpy()
+    if len(customers) == lines["used"]:
+        doubts.append(f"No value of '{plan.per}' repeats, so there was nothing to sum up.")
+    elif len(customers) > OUTSIZED and each.max() > OUTSIZED * np.partition(each, -2)[-2]:
+        name, share = quoted([customers["who"][int(each.argmax())].as_py()]), percent(each.max() / lines["used"])
+        doubts.append(
+            f"{name} has {share} of the lines. If it stands for nobody, add it to the markers of a missing cell."
+        )
+    if lines["returns"] * 2 > lines["used"]:
+        doubts.append("Most amounts are negative, and only positive ones count as purchases. Check their sign.")
+    latest = np.unique(customers["last"].drop_null().to_numpy())
+    usual_end = latest[-2] if len(latest) > OUTSIZED else day
+    if day - usual_end > STRAY_DAYS:
+        doubts.append(
+            f"Nearly all purchases end by {np.datetime64(int(usual_end), 'D')}, long before the day that recency "
+            "counts from. If that is a stray date, set the as-of day."
+        )
+    return doubts

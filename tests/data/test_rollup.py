@@ -1,0 +1,141 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gmm_core.data.examples import customers, purchases, sensors
+from gmm_core.data.parts.source import Whole
+from gmm_core.data.prepare.recipe import Choices, learn_recipe
+from gmm_core.data.prepare.rollup import PerChoices, RollUp, log_warning, plan_roll_up, roll_up, suggest_per
+from gmm_core.data.read.tables import read_table, table_from_frame
+from gmm_core.errors import InputError
+
+LOG = purchases(3, 300)
+SMALL = b"""bill,when,who,n,each,tier,left
+1,2025-01-01 23:59,ann@x.org,2,5.00,gold,no
+1,2025-01-01 23:59,Ann@x.org ,1,0.10,gold,no
+2,2025-01-05 08:00,ann@x.org,1,0.20,gold,
+3,2025-01-05 09:00,ann@x.org,1,30.00,gold,yes
+4,2025-01-08 10:00,ann@x.org,-1,5.00,gold,
+5,2025-01-03 10:00,bob@x.org,-1,7.50,none,no
+6,2025-01-10 00:01,,1,99.00,,
+7,,cy@x.org,1,4.00,silver,no
+8,2025-01-02 10:00,cy@x.org,,4.00,silver,no
+"""
+PLAN = RollUp("who", "when", ("n", "each"), "bill", carried=("left",))
+
+
+def rolled(frame, **asked):
+    log = table_from_frame(frame)
+    return roll_up(Whole(log), plan_roll_up(log, PerChoices("Customer", **asked)))
+
+
+def test_orders_returns_and_lines_that_lack_something():
+    table = roll_up(Whole(read_table(SMALL)), PLAN)
+    ann, bob, cy = (table.frame().set_index("who").loc[f"{name}@x.org"] for name in ("ann", "bob", "cy"))
+    assert ann.iloc[:5].tolist() == [5, 3, 35.3, 10.1, 9] and ann["left"] == "yes"
+    assert np.isnan(bob["recency_days"]) and (bob["frequency"], bob["monetary"]) == (0, -7.5)
+    assert np.isnan(cy["recency_days"]) and (cy["frequency"], cy["monetary"]) == (1, 4)
+    said = " ".join(map(str, table.notes))
+    assert "1 line with no 'who'" in said and "2 lines with a negative" in said and "1 line with no amount" in said
+
+
+def test_as_of_leaves_out_what_came_later():
+    table = roll_up(Whole(read_table(SMALL)), PLAN, "2025-01-04")
+    ann = table.frame().set_index("who").loc["ann@x.org"]
+    assert ann.iloc[:3].tolist() == [3, 1, 10.1] and ann["left"] == "no"
+
+
+def test_the_figures_equal_a_plain_roll_up():
+    table = rolled(LOG, mix="Category")
+    log = LOG.assign(amount=LOG["Quantity"] * LOG["Price"], days=(LOG["Date"].max().date() - LOG["Date"].dt.date))
+    bought = log[log["amount"] > 0].assign(days=lambda f: pd.to_timedelta(f["days"]).dt.days)
+    each, orders = bought.groupby("Customer"), bought.groupby(["Customer", "Order"])["amount"].sum()
+    wanted = {
+        "monetary": log.groupby("Customer")["amount"].sum(),
+        "recency_days": each["days"].min(),
+        "tenure_days": each["days"].max(),
+        "frequency": each["Order"].nunique(),
+        "usual_order": orders.groupby("Customer").median(),
+        "share_Tools": bought["amount"].where(bought["Category"] == "Tools", 0).groupby(bought["Customer"]).sum()
+        / each["amount"].sum(),
+    }
+    got = table.frame().set_index("Customer")
+    assert len(got) == LOG["Customer"].nunique() and {"Region", "Newsletter"} < set(got)
+    for name, values in wanted.items():
+        np.testing.assert_allclose(got.loc[values.index, name], values, atol=1e-4)
+
+
+def test_only_recency_frequency_and_money_are_fitted_by_default():
+    assert learn_recipe(rolled(LOG), Choices()).features == ("recency_days", "frequency", "monetary")
+
+
+def shapes():
+    """The same purchases as other systems export them, with what should be guessed."""
+    rng, log = np.random.default_rng(0), LOG.dropna().reset_index(drop=True)
+    total, number = (log["Quantity"] * log["Price"]).round(2), log["Customer"].str[1:].astype(int)
+    product = "P" + (log["Price"] * 100).astype(int).astype(str) + log["Category"].str[0]
+    core, both = log[["Order", "Date", "Customer", "Quantity", "Price"]], ("Quantity", "Price")
+    usual = ("Customer", "Date", "Order")
+    yield "a product", core.assign(SKU=product), (*usual, both)
+    yield "a total too", core.assign(Sum=total, Tax=(total * 0.2).round(2)), (*usual, ("Sum",))
+    yield "a total only", core.drop(columns="Price").assign(Gross=total), (*usual, ("Gross",))
+    yield "shuffled", core.assign(SKU=product).sample(frac=1, random_state=0), (*usual, both)
+    yield "line numbers", core.drop(columns="Order").assign(id=range(len(log))), ("Customer", "Date", None, both)
+    signed_up = pd.Timestamp("2020-01-01") + pd.to_timedelta(number, "D")
+    shipped = log["Date"] + pd.to_timedelta(log["Order"] % 4 + 1, "D")
+    yield (
+        "more dates",
+        core.assign(Joined=signed_up, Shipped=shipped, Income=number * 137.5).iloc[:, ::-1],
+        (*usual, both),
+    )
+    nameless = pd.DataFrame({"a": product, "b": log["Quantity"], "c": log["Price"], "d": log["Date"].dt.date})
+    yield "no names", nameless.assign(e=number + 40_000, f="R" + log["Order"].astype(str)), ("e", "d", "f", ("b", "c"))
+    gifts = pd.DataFrame({"Donor": "Person " + number.astype(str), "On": log["Date"].dt.strftime("%d %b %Y")})
+    yield "round gifts", gifts.assign(Gift=rng.integers(1, 30, len(log)) * 5), ("Donor", "On", None, ("Gift",))
+    yield "visits", pd.DataFrame({"user": number, "seen": log["Date"]}), ("user", "seen", None, ())
+
+
+@pytest.mark.parametrize("frame, wanted", [pytest.param(*rest, id=name) for name, *rest in shapes()])
+def test_the_columns_are_guessed(frame, wanted):
+    log = read_table(frame.to_csv(index=False).encode())
+    plan = plan_roll_up(log, PerChoices(suggest_per(log)))
+    assert (plan.per, plan.date, plan.order, plan.amount) == wanted
+    assert "--per" in log_warning(log).text
+
+
+def test_other_tables_are_not_taken_for_logs():
+    rng = np.random.default_rng(0)
+    people = customers().assign(
+        Joined=pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(900, size=2000), "D"),
+        BranchID=rng.integers(100, 200, 2000),
+    )
+    for frame in (people, pd.concat([people, people[:60]]).drop(columns="BranchID"), sensors()):
+        assert log_warning(table_from_frame(frame)) is None
+
+
+def test_a_stand_in_for_nobody_and_a_stray_date_are_pointed_out():
+    log = LOG.copy()
+    log.loc[log.index % 2 == 0, "Customer"] = "GUEST"
+    log.loc[1, "Date"] = pd.Timestamp("2052-01-01")
+    first, second = (note.text for note in rolled(log).notes if note.warns)
+    assert "'GUEST' has 5" in first and "as-of" in second
+    assert not any(note.warns for note in rolled(LOG).notes)
+
+
+@pytest.mark.parametrize(
+    "asked, message",
+    [
+        ({"amount": ("Region",)}, "no numbers"),
+        ({"date": "Price"}, "not read as dates"),
+        ({"mix": "Aisle"}, "no column"),
+    ],
+)
+def test_a_wrong_column_is_named(asked, message):
+    with pytest.raises(InputError, match=message):
+        rolled(LOG, **asked)
+
+
+@pytest.mark.parametrize("as_of, message", [("3/4/25", "year first"), ("2020-01-01", "2020-01-01 or earlier")])
+def test_a_wrong_day_is_named(as_of, message):
+    with pytest.raises(InputError, match=message):
+        roll_up(Whole(table_from_frame(LOG)), RollUp("Customer", "Date"), as_of)
