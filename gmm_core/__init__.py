@@ -20,6 +20,7 @@ _HOMES = {
     "flag_anomalies": "frames",
     "load_model": "saved.storage",
     "matched_accuracy": "segments.agreement",
+    "read_table": "frames",
     "save_model": "saved.storage",
     "sweep": "estimators.selection",
 }

@@ -1,78 +1,135 @@
-"""The library's way from a data frame to a model that can be saved: the same steps as the command line's."""
+"""The library's way from data to results, over the same project as the command line and the pages."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gmm_core.anomalies.detection import Detection, detect
-from gmm_core.anomalies.thresholds import Rule
-from gmm_core.data.prepare.recipe import Choices
-from gmm_core.data.read.tables import table_from_frame
 from gmm_core.data.table import Table
+from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
-from gmm_core.estimators.inputs import check_count
-from gmm_core.saved.scoring import SavedModel, with_baseline, with_columns
-from gmm_core.segments.describe.naming import named
-from gmm_core.segments.search import Settings, search_segments
+from gmm_core.project import Project, anomalies, frames, segments
+from gmm_core.project.files import InMemory, OnDisk
+from gmm_core.project.keywords import RULES, plan_of
+from gmm_core.project.opening import open_project
+from gmm_core.project.outputs import Outputs
+from gmm_core.saved.scoring import SavedModel, with_columns
+from gmm_core.segments.membership import segment_columns
+
+Data = pd.DataFrame | Table | str | os.PathLike[str]
 
 
-def fit_segments(
-    frame: pd.DataFrame,
-    k: int | None = None,
-    *,
-    columns: Iterable[str] = (),
-    exclude: Iterable[str] = (),
-    outcome: str | None = None,
-    weight: str | None = None,
-    seed: int = 0,
-) -> SavedModel:
-    """The recommended segmentation of a frame, or the best one with `k` segments, as `gmm segment` finds it."""
-    table = _table(frame)
-    settings = Settings(Settings.k if k is None else (check_count("k", k),), seed=check_count("seed", seed, 0))
-    search = search_segments(table, _choices(columns, exclude, outcome, weight), settings)
-    return with_baseline(named(search.model(search.best_with(k) if k else search.recommended), table), table)
+def read_table(data: Data, **options: Any) -> Table:
+    """A file as `gmm inspect` reads it. The options are that command's."""
+    with open_project(data, options) as (project, _):
+        return _whole_table(project, "Give its path to fit_segments or fit_anomalies.")
 
 
-def fit_anomalies(frame: pd.DataFrame, false_alarm_rate: float = 0.01, **options: Any) -> SavedModel:
-    """A model that flags new rows unlike those of a frame, as `gmm anomalies --model` saves it."""
-    rule, detection = Rule("false_alarm_rate", false_alarm_rate), _detection(frame, **options)
-    return with_baseline(detection.model(rule), detection.table, detection.flags(rule))
+def fit_segments(frame: Data, k: int | None = None, **options: Any) -> "Segments":
+    """The recommended segmentation, or the best one with `k` segments. The options are those of `gmm segment`."""
+    extras = {name: options.pop(name, False) for name in segments.EXTRAS}
+    with open_project(frame, {"k": k, **options}) as (project, outputs):
+        summary = segments.run(project, outputs, **extras)
+        return Segments(project, project.get(project.segment_model), summary)
 
 
-def flag_anomalies(frame: pd.DataFrame, false_alarm_rate: float = 0.01, **options: Any) -> pd.DataFrame:
-    """A copy of the frame with the columns of `gmm anomalies --out`, each row scored by mixtures that never saw it."""
-    rule, detection = Rule("false_alarm_rate", false_alarm_rate), _detection(frame, **options)
-    return with_columns(pd.DataFrame(frame), detection.columns(rule))
+def fit_anomalies(frame: Data, false_alarm_rate: float | None = None, **options: Any) -> "Anomalies":
+    """The rows' scores and flags, and a model for later rows. The options are those of `gmm anomalies`."""
+    with open_project(frame, {"false_alarm_rate": false_alarm_rate, **options}) as (project, outputs):
+        return Anomalies.of(project, outputs)
 
 
-def _detection(
-    frame: pd.DataFrame,
-    *,
-    known_good: bool = False,
-    columns: Iterable[str] = (),
-    exclude: Iterable[str] = (),
-    outcome: str | None = None,
-    weight: str | None = None,
-    seed: int = 0,
-) -> Detection:
-    choices = _choices(columns, exclude, outcome, weight)
-    return detect(_table(frame), choices, known_good, seed=check_count("seed", seed, 0))
+def flag_anomalies(frame: Data, false_alarm_rate: float | None = None, **options: Any) -> pd.DataFrame:
+    """The `rows` of `fit_anomalies`."""
+    return fit_anomalies(frame, false_alarm_rate, **options).rows
 
 
-def _table(frame: pd.DataFrame) -> Table:
-    try:
-        frame = pd.DataFrame(frame)
-    except (TypeError, ValueError):
-        raise InputError(f"The data must be a data frame, not a {type(frame).__name__}.") from None
-    return table_from_frame(frame)
+class _Result(SavedModel):
+    """A saved model that still has the rows that it was fitted on. `summary` is what the command's --json prints."""
+
+    project: Project
+    summary: dict[str, Any]
+
+    def __init__(self, project: Project, saved: SavedModel, summary: dict[str, Any]) -> None:
+        vars(self).update(vars(saved), project=project, summary=summary)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the model alone, and none of the rows."""
+        return SavedModel, tuple(getattr(self, field.name) for field in fields(SavedModel))
+
+    def _rows(self, added: Mapping[str, Any]) -> pd.DataFrame:
+        project, table = self.project, _whole_table(self.project, "Have its rows written with out='rows.csv'.")
+        given = project.file.rows if isinstance(project.file, InMemory) and project.source == project.read else None
+        return with_columns(given if isinstance(given, pd.DataFrame) else table.frame(), added)
+
+    def _write_report(self, path: str | os.PathLike[str], html: str) -> None:
+        file = self.project.file
+        Outputs(report=Path(path)).check({"the input": file.path} if isinstance(file, OnDisk) else {})
+        with whole_file(Path(path)) as draft:
+            draft.write(html.encode())
 
 
-def _choices(columns: Iterable[str], exclude: Iterable[str], outcome: str | None, weight: str | None) -> Choices:
-    """A frame's labels may be numbers, but a table's names are text."""
-    outcome, weight = (None if label is None else str(label) for label in (outcome, weight))
-    return Choices(_names(columns), _names(exclude), outcome, weight)
+class Segments(_Result):
+    """All that the pages show of a segmentation."""
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The table with the columns of `gmm segment --out`."""
+        chosen = self.project.get(self.project.segmentation)
+        return self._rows(segment_columns(chosen.model, chosen.assignment))
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        return pd.DataFrame(self.summary["candidates"])
+
+    @property
+    def profiles(self) -> pd.DataFrame:
+        return frames.profiles(self.project)
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        return frames.rules(self.project)
+
+    def stability(self) -> pd.DataFrame:
+        return frames.grades(self.project)
+
+    def compare(self) -> pd.DataFrame:
+        return frames.methods(self.project)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        self._write_report(path, segments.report(self.project))
 
 
-def _names(columns: Iterable[str] | None) -> tuple[str, ...]:
-    return (columns,) if isinstance(columns, str) else tuple(map(str, () if columns is None else columns))
+class Anomalies(_Result):
+    """All that the pages show of the scored rows."""
+
+    @classmethod
+    def of(cls, project: Project, outputs: Outputs) -> "Anomalies":
+        summary = anomalies.run(project, outputs)
+        return cls(project, project.get(project.anomaly_model), summary)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """The table with the columns of `gmm anomalies --out`, each row scored by mixtures that never saw it."""
+        project = self.project
+        return self._rows(project.get(project.detection).columns(project.get(project.rule)))
+
+    def with_threshold(self, **rule: Any) -> "Anomalies":
+        """The same scores under another rule, such as top=50. Nothing is fitted again."""
+        if len(rule) != 1 or not rule.keys() <= {*RULES, "costs"}:
+            raise InputError(f"with_threshold takes one of {', '.join(RULES)} and costs.")
+        return self.of(replace(self.project, plan=plan_of(rule, self.project.plan)), Outputs())
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        self._write_report(path, anomalies.report(self.project))
+
+
+def _whole_table(project: Project, advice: str) -> Table:
+    source = project.get(project.source)
+    if source.table.n_rows < source.n_rows:
+        raise InputError(f"The data has {source.n_rows:,} rows, and is read in parts and not into memory. {advice}")
+    return source.table

@@ -41,7 +41,7 @@ def test_masked_cells_are_missing():
 @pytest.mark.parametrize(
     "call, cause",
     [
-        (lambda: fit_segments("table.csv"), "must be a data frame"),
+        (lambda: fit_segments(5), "must be a data frame"),
         (lambda: fit_segments(FRAME, 2.5), "k must be a whole number"),
         (lambda: fit_anomalies(FRAME, seed=-1), "seed must be a whole number"),
         (lambda: save_model(GaussianMixture(), "model.json"), "not a GaussianMixture"),

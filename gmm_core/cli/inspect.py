@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from gmm_core.cli.files import source_of
+from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.terminal import aligned, section
 from gmm_core.data.parts.source import Piece
 from gmm_core.data.wording import counted
 from gmm_core.progress import Progress, part_of
+from gmm_core.project.opening import open_project
 
 
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
-    with source_of(args, part_of(progress, 0, 0.5)) as source:
+    with open_project(args.file, keywords_of(args)) as (project, _):
+        source = project.get(project.read, part_of(progress, 0, 0.5))
         missing, sums = source.total(_missing_and_sums, part_of(progress, 0.5, 1), "Counting")
     columns, rows = [], [["Column", "Role", "Missing", "Mean", "Why"]]
     for column, gaps, total in zip(source.table.columns, missing, sums, strict=True):

@@ -4,13 +4,14 @@ from argparse import Namespace
 from functools import partial
 from typing import Any
 
-from gmm_core.cli.files import row_outputs, source_of, write_results
+from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.terminal import section, segment_table
 from gmm_core.data.parts.source import Output, Piece
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, part_of
+from gmm_core.project.opening import open_project
 from gmm_core.saved.scoring import Counts, SavedModel, score_summary, score_table
 from gmm_core.saved.storage import load_model
 from gmm_core.segments.model import SegmentModel
@@ -20,9 +21,9 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
     saved = load_model(args.saved)
     if args.filled and not isinstance(saved.model, SegmentModel):
         raise InputError("--filled needs a model of segments, and this one finds anomalies.")
-    with source_of(args, part_of(progress, 0, 0.4)) as source:
-        work = partial(_score, saved, row_outputs(args))
-        counts, said = write_results(args, source, work, {}, part_of(progress, 0.4, 1))
+    with open_project(args.file, keywords_of(args), {"the model": args.saved}) as (project, outputs):
+        source = project.get(project.source, part_of(progress, 0, 0.4))
+        counts, said = outputs.write(source, partial(_score, saved, outputs.of_rows), {}, part_of(progress, 0.4, 1))
     summary = score_summary(saved, counts)
     summary |= {"warnings": said + summary["warnings"], "notes": list(map(str, source.notes))}
     return summary, _lines(summary)

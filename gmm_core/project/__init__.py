@@ -1,0 +1,227 @@
+"""A project: a file and every choice made about it. Its results follow from those, and from nothing else."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from gmm_core.anomalies.detection import Detection, detect
+from gmm_core.anomalies.streaming import PartScorer, part_scorer
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.data.options import ReadOptions
+from gmm_core.data.parts.source import InParts, Source
+from gmm_core.data.prepare.recipe import Choices, Recipe, learn_recipe
+from gmm_core.data.table import Table
+from gmm_core.errors import InputError
+from gmm_core.progress import Progress, silent
+from gmm_core.project.files import File, opened
+from gmm_core.project.plan import Plan
+from gmm_core.project.steps import Cache, Step
+from gmm_core.saved.provenance import Provenance
+from gmm_core.saved.scoring import SavedModel, with_baseline
+from gmm_core.segments.comparison import Comparison, compare
+from gmm_core.segments.describe.description import Description, describe
+from gmm_core.segments.result import Segmentation, segmentation
+from gmm_core.segments.search import Search, Settings, search_segments
+from gmm_core.segments.stability import Stability, stability
+from gmm_core.segments.typed_names import Outline, TypedName, outlines, with_names, with_typed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Project:
+    """Each property is a step, and `get` gives its result. A changed project shares the results that still apply."""
+
+    file: File
+    plan: Plan = Plan()
+    other_sheets: tuple[Plan, ...] = ()
+    cache: Cache = field(default_factory=Cache, compare=False, repr=False)
+
+    def get(self, step: Step[T], progress: Progress = silent) -> T:
+        return self.cache.get(step, progress)
+
+    def has(self, step: Step[Any]) -> bool:
+        """Whether the step's result is at hand."""
+        return step in self.cache
+
+    def changed(self, **values: Any) -> "Project":
+        """The project with new values for fields of its plan."""
+        return replace(self, plan=self.plan.changed(**values))
+
+    def on_sheet(self, sheet: str, current: str | None) -> "Project":
+        """The project on another sheet than the `current` one. Each sheet keeps its own choices."""
+        plans = {plan.options.sheet: plan for plan in self.other_sheets}
+        if current is not None:
+            plans[current] = self.plan.changed(sheet=current)
+        plan = plans.pop(sheet, Plan(ReadOptions(sheet=sheet)))
+        return replace(self, plan=plan, other_sheets=tuple(plans.values()))
+
+    def renamed(self, segment: int, name: str) -> "Project":
+        """The project with a new name for a segment, counted from 0. A bad name raises."""
+        model, segments = self.get(self.segmentation).model, self.get(Step(_outlines, self.fitted))
+        return self.changed(names=with_typed(model, segments, self.plan.names, segment, name))
+
+    # The table
+
+    @property
+    def read(self) -> Step[Source]:
+        """The file as it was read."""
+        return Step(opened, self.file, self.plan.options)
+
+    @property
+    def source(self) -> Step[Source]:
+        """The rows that are fitted."""
+        return self.read
+
+    @property
+    def table(self) -> Step[Table]:
+        """Those rows, or a sample of them if they come in parts."""
+        return Step(_table, self.source)
+
+    @property
+    def choices(self) -> Step[Choices]:
+        return Step(_choices, self.table, self.plan.features, self.plan.include)
+
+    @property
+    def recipe(self) -> Step[Recipe]:
+        return Step(learn_recipe, self.table, self.choices)
+
+    # Segments
+
+    @property
+    def search(self) -> Step[Search]:
+        return Step(_search, self.table, self.choices, self.plan.search)
+
+    @property
+    def cross_validated(self) -> Step[pd.DataFrame]:
+        return Step(_cross_validated, self.search)
+
+    @property
+    def fitted(self) -> Step[Segmentation]:
+        """The segmentation before the user's names, so that a new name computes nothing again."""
+        return Step(
+            segmentation, self.source, self.choices, self.search, self.plan.chosen_k, self.plan.chosen_structure
+        )
+
+    @property
+    def segmentation(self) -> Step[Segmentation]:
+        return (
+            Step(_named, self.fitted, Step(_outlines, self.fitted), self.plan.names) if self.plan.names else self.fitted
+        )
+
+    @property
+    def description(self) -> Step[Description]:
+        return Step(_description, self.fitted)
+
+    @property
+    def stability(self) -> Step[Stability]:
+        return Step(_stability, self.fitted)
+
+    @property
+    def comparison(self) -> Step[Comparison]:
+        return Step(_comparison, self.fitted)
+
+    @property
+    def segment_model(self) -> Step[SavedModel]:
+        return Step(_segment_model, self.segmentation, self.plan)
+
+    # Anomalies
+
+    @property
+    def detection(self) -> Step[Detection]:
+        plan = self.plan
+        return Step(detect, self.table, self.choices, plan.known_good, plan.normal, plan.search.seed)
+
+    @property
+    def asked_rule(self) -> Step[Rule]:
+        """The threshold's rule, which the costs choose if there are any."""
+        return Step(_asked_rule, self.detection, self.plan.rule, self.plan.costs)
+
+    @property
+    def part_scorer(self) -> Step[PartScorer | None]:
+        """For a file that is read in parts: the detector with its threshold on all the rows."""
+        return Step(_part_scorer, self.detection, self.asked_rule, self.source)
+
+    @property
+    def rule(self) -> Step[Rule]:
+        """The rule that flags those rows of the table that the asked one flags in the whole file."""
+        return Step(_rule, self.asked_rule, self.part_scorer, self.source)
+
+    @property
+    def anomaly_model(self) -> Step[SavedModel]:
+        return Step(_anomaly_model, self.detection, self.rule, self.part_scorer, self.plan)
+
+
+def _table(source: Source) -> Table:
+    return source.table
+
+
+def _choices(table: Table, features: Choices, include: tuple[str, ...]) -> Choices:
+    if not include:
+        return features
+    wanted = {*(table[name].name for name in include), *_automatic(table, features)}
+    return replace(features, columns=tuple(name for name in table.names if name in wanted))
+
+
+def _automatic(table: Table, features: Choices) -> tuple[str, ...]:
+    """The features that the choices give by themselves: none, if they leave out all that there is."""
+    try:
+        return learn_recipe(table, features).features
+    except InputError:
+        return ()
+
+
+def _search(table: Table, choices: Choices, settings: Settings, progress: Progress) -> Search:
+    # A watcher that has `show` is given the candidates so far.
+    return search_segments(table, choices, settings, progress, getattr(progress, "show", None))
+
+
+def _cross_validated(search: Search, progress: Progress) -> pd.DataFrame:
+    return search.cross_validated(progress)
+
+
+def _outlines(fitted: Segmentation) -> tuple[Outline, ...]:
+    return outlines(fitted.table, fitted.model, fitted.groups)
+
+
+def _named(fitted: Segmentation, segments: tuple[Outline, ...], names: tuple[TypedName, ...]) -> Segmentation:
+    return replace(fitted, model=with_names(fitted.model, segments, names))
+
+
+def _description(fitted: Segmentation, progress: Progress) -> Description:
+    return describe(fitted.table, fitted.model, fitted.assignment, fitted.choices.outcome, progress)
+
+
+def _stability(fitted: Segmentation, progress: Progress) -> Stability:
+    return stability(fitted.search, fitted.model, progress)
+
+
+def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:
+    return compare(fitted.table, fitted.search, fitted.assignment, fitted.choices.outcome, progress)
+
+
+def _segment_model(chosen: Segmentation, plan: Plan) -> SavedModel:
+    origin = Provenance.of(chosen.table, chosen.choices, options=plan.options, settings=plan.search, k=plan.chosen_k)
+    return with_baseline(chosen.model, chosen.table, provenance=origin)
+
+
+def _asked_rule(detection: Detection, rule: Rule, costs: tuple[float, float] | None) -> Rule:
+    return detection.least_cost_rule(*costs) if costs else rule
+
+
+def _part_scorer(detection: Detection, rule: Rule, source: Source, progress: Progress) -> PartScorer | None:
+    return part_scorer(detection, rule, source, progress) if isinstance(source, InParts) else None
+
+
+def _rule(rule: Rule, scorer: PartScorer | None, source: Source) -> Rule:
+    if scorer and source.table.n_rows < source.n_rows and rule.kind in ("top", "share"):
+        return Rule("score", scorer.model.threshold)
+    return rule
+
+
+def _anomaly_model(detection: Detection, rule: Rule, scorer: PartScorer | None, plan: Plan) -> SavedModel:
+    origin = Provenance.of(detection.table, detection.choices, options=plan.options, seed=plan.search.seed)
+    return with_baseline(
+        scorer.model if scorer else detection.model(rule), detection.table, detection.flags(rule), origin
+    )

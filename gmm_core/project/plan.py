@@ -1,0 +1,62 @@
+"""Every choice made about one table."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.data.options import AUTOMATIC, ReadOptions
+from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.table import Table
+from gmm_core.segments.search import Settings
+from gmm_core.segments.typed_names import TypedName
+
+GROUPS = {"options": ReadOptions, "features": Choices, "search": Settings}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A field, here or in one of the `GROUPS`, is a keyword of the library and is saved in a project file.
+
+    Both follow from its annotation, so it must be text, a number, None, or a tuple or frozen dataclass of those. It
+    needs a default, which is what an older project file gets, and a name that no other field has.
+    """
+
+    options: ReadOptions = AUTOMATIC
+    features: Choices = Choices()
+    include: tuple[str, ...] = ()  # features beside the automatic ones
+    search: Settings = Settings()
+    chosen_k: int | None = None  # in place of the recommendation
+    chosen_structure: str | None = None
+    names: tuple[TypedName, ...] = ()  # the latest last
+    known_good: bool = False
+    normal: str | None = None
+    rule: Rule = Rule()
+    costs: tuple[float, float] | None = None  # of a miss and of a false alarm. They overrule `rule`
+    recall_by: str | None = None
+
+    def changed(self, **values: Any) -> "Plan":
+        """The plan with new values for fields of its own or of its groups."""
+        plan = replace(self, **{name: value for name, value in values.items() if name not in _GROUP_OF})
+        for group in GROUPS:
+            if own := {name: value for name, value in values.items() if _GROUP_OF.get(name) == group}:
+                plan = replace(plan, **{group: replace(getattr(plan, group), **own)})
+        return plan
+
+    def within(self, table: Table) -> "Plan":
+        """The plan without the choices of columns that the table, read anew, no longer has."""
+        features, names = self.features, set(table.names)
+        lists = {"columns": features.columns, "exclude": features.exclude, "include": self.include}
+        single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by}
+        plan = self.changed(
+            **{field: tuple(name for name in chosen if name in names) for field, chosen in lists.items()},
+            **{field: None for field, name in single.items() if name not in names},
+            logs=tuple(pair for pair in features.logs if pair[0] in names),
+        )
+        return plan if plan.features.outcome == features.outcome else plan.with_outcome(None)
+
+    def with_outcome(self, outcome: str | None) -> "Plan":
+        """The plan with another outcome, and without what was said about the earlier one."""
+        return self.changed(outcome=outcome, normal=None, costs=None, recall_by=None)
+
+
+_GROUP_OF = {field.name: group for group, kind in GROUPS.items() for field in fields(kind)}
