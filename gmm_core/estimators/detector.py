@@ -10,8 +10,8 @@ from gmm_core.anomalies.cells import Cells
 from gmm_core.anomalies.fitting import fit_detector
 from gmm_core.anomalies.reasons import explain, sentences, worded
 from gmm_core.anomalies.thresholds import Rule
+from gmm_core.estimators.base import Estimator
 from gmm_core.estimators.inputs import as_seed
-from gmm_core.estimators.mixtures import Estimator
 
 
 @dataclass(eq=False)
@@ -52,6 +52,22 @@ class AnomalyDetector(Estimator):
     def flag(self, X: Any) -> np.ndarray:
         """Whether each row's p-value is within the false-alarm rate."""
         return self.anomaly_score(X) >= self.threshold_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """1 for an ordinary row and -1 for a flagged one, as scikit-learn's detectors give."""
+        return np.where(self.flag(X), -1, 1)
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Minus the anomaly score: scikit-learn takes lower for stranger."""
+        return -self.anomaly_score(X)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Negative for a flagged row."""
+        return self.score_samples(X) - self.offset_
+
+    @property
+    def offset_(self) -> float:
+        return -float(np.nextafter(self.threshold_, -np.inf))  # a row at the threshold is flagged
 
     def explain(self, X: Any) -> list[str]:
         """For each row, the columns most at fault, with their values and those expected given the other columns."""

@@ -1,4 +1,4 @@
-"""Checking what callers hand to the estimators."""
+"""Checking what callers hand to the estimators. Some messages have the words that scikit-learn's checks look for."""
 
 from typing import Any
 
@@ -9,6 +9,10 @@ from gmm_core.errors import InputError
 LARGEST = 1e100  # squares of larger numbers overflow
 
 
+class _WrongTypeError(InputError, TypeError):
+    """A cell is of a type that is no number."""
+
+
 def as_matrix(X: Any, names: np.ndarray | None = None) -> np.ndarray:
     """An array or data frame as float64 (n, d) with NaN for missing. A frame's columns are matched to `names`."""
     if hasattr(X, "columns") and names is not None and list(X.columns) != list(names):
@@ -17,12 +21,20 @@ def as_matrix(X: Any, names: np.ndarray | None = None) -> np.ndarray:
         X = X[list(names)]
     if hasattr(X, "filled") and isinstance(X, np.ndarray):  # a masked array
         X = np.ma.filled(X.astype(float), np.nan)
+    if hasattr(X, "toarray"):
+        raise InputError("The data is sparse, which is not supported. Use X.toarray().")
+    if any(getattr(kind, "kind", "") == "c" for kind in np.ravel(getattr(X, "dtypes", getattr(X, "dtype", ())))):
+        raise InputError("Complex data not supported.")
     try:
         values = X.to_numpy(float, na_value=np.nan) if hasattr(X, "iloc") else np.asarray(X, float)
-    except (TypeError, ValueError) as error:
+    except TypeError as error:
+        raise _WrongTypeError(f"The data must be a table of numbers: {error}") from None
+    except ValueError as error:
         raise InputError(f"The data must be a table of numbers: {error}") from None
     if values.ndim == 1:
         values = values[:, None]
+    if values.ndim == 2 and not values.shape[1]:
+        raise InputError(f"The data has 0 feature(s) (shape={values.shape}) while a minimum of 1 is required.")
     if values.ndim != 2 or not values.size:
         raise InputError(f"The data must have rows and columns, but its shape is {values.shape}.")
     if np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,36 +16,8 @@ from gmm_core.engine.mixture import Mixture
 from gmm_core.engine.search.searcher import Searcher
 from gmm_core.engine.structures import is_diagonal, structure_code
 from gmm_core.errors import InputError
-from gmm_core.estimators.inputs import as_matrix, as_seed, as_weights, check_count, check_fittable, column_names
-
-
-@dataclass(eq=False)
-class Estimator:
-    """What the classes share: their parameters, and the checks on their input."""
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self, **params: Any) -> Self:
-        vars(self).update(replace(self, **params).get_params())
-        return self
-
-    def _take(self, X: Any, sample_weight: Any, k: int) -> tuple[np.ndarray, np.ndarray | None]:
-        """Check the rows to fit, and remember their columns."""
-        values = as_matrix(X)
-        weights = as_weights(sample_weight, len(values))
-        check_fittable(values, weights, check_count("The number of components", k))
-        self.n_features_in_, self.feature_names_in_ = values.shape[1], column_names(X)
-        return values, weights
-
-    def _rows(self, X: Any) -> np.ndarray:
-        """Check other rows against the fitted ones."""
-        if not hasattr(self, "n_features_in_"):
-            raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        values = as_matrix(X, self.feature_names_in_)
-        if values.shape[1] != self.n_features_in_:
-            raise InputError(f"The model has {self.n_features_in_} columns, but the data has {values.shape[1]}.")
-        return values
+from gmm_core.estimators.base import Estimator
+from gmm_core.estimators.inputs import as_matrix, as_seed, as_weights, check_count
 
 
 @dataclass(eq=False)
@@ -58,6 +30,7 @@ class _Mixture(Estimator):
     weights_init: Any = None
     means_init: Any = None
     random_state: Any = 0
+    _kind: ClassVar[str] = "density_estimator"
 
     def _data(self, values: np.ndarray, weights: np.ndarray | None = None) -> Data:
         return Data(values, weights=weights)
@@ -268,6 +241,7 @@ class KMeans(Estimator):
     tol: float = 1e-6
     means_init: Any = None
     random_state: Any = 0
+    _kind: ClassVar[str] = "clusterer"
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         values, weights = self._take(X, sample_weight, self.n_components)
@@ -302,5 +276,5 @@ def fitted(fit: Fit, columns: np.ndarray | None, covariance_type: str) -> Gaussi
         fit.mixture.family
     ]
     estimator = kind(fit.mixture.k, covariance_type=covariance_type)
-    estimator.n_features_in_, estimator.feature_names_in_ = fit.mixture.d, columns
+    estimator._remember(fit.mixture.d, columns)
     return estimator._adopt(fit)

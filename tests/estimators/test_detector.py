@@ -148,7 +148,7 @@ def test_too_few_rows_for_the_rate_are_warned_of():
         (lambda X: AnomalyDetector().fit(X[:5]), "at least 10 rows"),
         (lambda X: AnomalyDetector(false_alarm_rate=5).fit(X), "between 0 and 1"),
         (lambda X: AnomalyDetector().flag(X), "not fitted"),
-        (lambda X: AnomalyDetector().fit(X).flag(X[:, :2]), "4 columns"),
+        (lambda X: AnomalyDetector().fit(X).flag(X[:, :2]), "expecting 4"),
         (lambda X: AnomalyDetector().fit(np.r_[X, [[np.inf] * 4]]), "infinite"),
     ],
 )

@@ -132,7 +132,7 @@ def test_a_frames_columns_are_matched_by_name(X):
         (lambda X: GaussianMixture(covariance_type="round").fit(X), "Unknown covariance"),
         (lambda X: GaussianMixture(covariances_init=np.zeros((1, 3, 3))).fit(X), "positive definite"),
         (lambda X: GaussianMixture().predict(X), "not fitted"),
-        (lambda X: GaussianMixture().fit(X).predict(X[:, :2]), "3 columns"),
+        (lambda X: GaussianMixture().fit(X).predict(X[:, :2]), "expecting 3"),
         (lambda X: BayesianGaussianMixture(covariance_type="VEV").fit(X), "Bayesian"),
         (lambda X: BernoulliMixture().fit(X), "0, 1"),
         (lambda X: sweep(X, family="poisson"), "Unknown family"),
