@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from gmm_core.data.cells import Cells, among, as_text
 from gmm_core.data.numbers import number_text
 
-_BARE_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+BARE_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 
 
 def level_key(level: str) -> str:
     """What two spellings of one level share, whatever their case, spaces, width or trailing zeros."""
     key = " ".join(unicodedata.normalize("NFKC", level).casefold().split())
-    return number_text(float(key)) if _BARE_NUMBER.fullmatch(key) else key
+    return number_text(float(key)) if BARE_NUMBER.fullmatch(key) else key
 
 
 def recoded(codes: np.ndarray, new_codes: list[int] | np.ndarray) -> np.ndarray:

@@ -53,11 +53,15 @@ class Measure:
             low = max(float(self.backward(-1.0)), -float(self.backward(1.0)), 0.0)
         return float(self.forward(low + self.step) - self.forward(low))
 
+    @property
+    def spike_width(self) -> float:
+        return 1e-3 * self.step
+
     def spike_codes(self, values: np.ndarray) -> np.ndarray:
         """0 for an ordinary amount, from 1 on for each spike, and -1 for a missing cell."""
         codes = -np.isnan(values).astype(np.int32)
         for code, spike in enumerate(self.spikes, 1):
-            codes[np.abs(values - spike) <= 1e-3 * self.step] = code
+            codes[np.abs(values - spike) <= self.spike_width] = code
         return codes
 
 

@@ -13,7 +13,7 @@ from gmm_core.errors import InputError
 
 MAX_LEVELS = 20
 POOLED = "(other)"
-_LARGEST = 1e100  # squares and their sums must stay finite
+LARGEST = 1e100  # squares and their sums must stay finite
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,13 @@ class Category:
     levels: tuple[str, ...]
     pooled: tuple[str, ...] = ()
 
+    @property
+    def places(self) -> dict[str, int]:
+        """The code of each known value."""
+        return dict.fromkeys(self.pooled, len(self.levels) - 1) | {level: i for i, level in enumerate(self.levels)}
+
     def codes(self, column: Column) -> np.ndarray:
-        places = dict.fromkeys(self.pooled, len(self.levels) - 1) | {level: i for i, level in enumerate(self.levels)}
+        places = self.places
         alike = {level_key(level): i for level, i in places.items()}
         codes, levels = column.as_category()
         return recoded(codes, [places.get(level, alike.get(level_key(level), -1)) for level in levels])
@@ -205,8 +210,8 @@ def _finite_numbers(column: Column) -> np.ndarray:
             "column out, or add 'inf' to the markers of a missing cell."
         )
     numbers = column.as_numbers()
-    if np.fmax.reduce(numbers, initial=0) > _LARGEST or np.fmin.reduce(numbers, initial=0) < -_LARGEST:
-        raise InputError(f"Column '{column.name}' holds numbers beyond {_LARGEST:.0e}, too large to fit.")
+    if np.fmax.reduce(numbers, initial=0) > LARGEST or np.fmin.reduce(numbers, initial=0) < -LARGEST:
+        raise InputError(f"Column '{column.name}' holds numbers beyond {LARGEST:.0e}, too large to fit.")
     return numbers
 
 
