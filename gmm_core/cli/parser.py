@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gmm_core.cli.options import anomalies, features, outputs, reading, segments
+from gmm_core.cli.options import anomalies, features, logs, outputs, reading, segments
 
 _FILE = "a CSV, TSV, Excel or Parquet file, or a folder of CSV or Parquet parts"
 
@@ -35,6 +35,7 @@ def build_parser() -> argparse.ArgumentParser:
     for sub in (segment, detect):
         features.add(sub)
     for sub in (segment, detect, score):
+        logs.add(sub, fits=sub is not score)
         outputs.add(sub, fits=sub is not score, fills=sub is not detect)
     for sub in (inspect, segment, detect, score):
         reading.add(sub)

@@ -22,7 +22,8 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
     if args.filled and not isinstance(saved.model, SegmentModel):
         raise InputError("--filled needs a model of segments, and this one finds anomalies.")
     with open_project(args.file, keywords_of(args), {"the model": args.saved}) as (project, outputs):
-        source = project.get(project.source, part_of(progress, 0, 0.4))
+        source = project.get(project.read, part_of(progress, 0, 0.2))
+        source = saved.rolled_up(source, args.as_of, part_of(progress, 0.2, 0.4))
         counts, said = outputs.write(source, partial(_score, saved, outputs.of_rows), {}, part_of(progress, 0.4, 1))
     summary = score_summary(saved, counts)
     summary |= {"warnings": said + summary["warnings"], "notes": list(map(str, source.notes))}

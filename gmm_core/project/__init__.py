@@ -9,8 +9,9 @@ from gmm_core.anomalies.detection import Detection, detect
 from gmm_core.anomalies.streaming import PartScorer, part_scorer
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.parts.source import InParts, Source
+from gmm_core.data.parts.source import InParts, Source, Whole
 from gmm_core.data.prepare.recipe import Choices, Recipe, learn_recipe
+from gmm_core.data.prepare.rollup import PerChoices, RollUp, plan_roll_up, roll_up
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, silent
@@ -70,9 +71,18 @@ class Project:
         return Step(opened, self.file, self.plan.options)
 
     @property
+    def roll_up(self) -> Step[RollUp] | None:
+        """How the file's lines become one row for each customer, if they do."""
+        asked, features = replace(self.plan.rolling, as_of=None), self.plan.features
+        if asked == PerChoices():
+            return None
+        return Step(_roll_up, self.read, asked, (features.outcome, features.weight, *features.columns))
+
+    @property
     def source(self) -> Step[Source]:
         """The rows that are fitted."""
-        return self.read
+        as_of = self.plan.rolling.as_of
+        return Step(_customers, self.read, self.roll_up, as_of) if self.roll_up or as_of else self.read
 
     @property
     def table(self) -> Step[Table]:
@@ -124,7 +134,7 @@ class Project:
 
     @property
     def segment_model(self) -> Step[SavedModel]:
-        return Step(_segment_model, self.segmentation, self.plan)
+        return Step(_segment_model, self.segmentation, self.plan, self.roll_up)
 
     # Anomalies
 
@@ -150,7 +160,17 @@ class Project:
 
     @property
     def anomaly_model(self) -> Step[SavedModel]:
-        return Step(_anomaly_model, self.detection, self.rule, self.part_scorer, self.plan)
+        return Step(_anomaly_model, self.detection, self.rule, self.part_scorer, self.plan, self.roll_up)
+
+
+def _roll_up(log: Source, asked: PerChoices, keep: tuple[str | None, ...]) -> RollUp:
+    return plan_roll_up(log.table, asked, keep)
+
+
+def _customers(log: Source, plan: RollUp | None, as_of: str | None, progress: Progress) -> Source:
+    if plan is None:
+        raise InputError("--as-of needs --per, the column that names the customer.")
+    return Whole(roll_up(log, plan, as_of, progress))
 
 
 def _table(source: Source) -> Table:
@@ -201,8 +221,10 @@ def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:
     return compare(fitted.table, fitted.search, fitted.assignment, fitted.choices.outcome, progress)
 
 
-def _segment_model(chosen: Segmentation, plan: Plan) -> SavedModel:
-    origin = Provenance.of(chosen.table, chosen.choices, options=plan.options, settings=plan.search, k=plan.chosen_k)
+def _segment_model(chosen: Segmentation, plan: Plan, rolled: RollUp | None) -> SavedModel:
+    origin = Provenance.of(
+        chosen.table, chosen.choices, options=plan.options, settings=plan.search, k=plan.chosen_k, roll_up=rolled
+    )
     return with_baseline(chosen.model, chosen.table, provenance=origin)
 
 
@@ -220,8 +242,12 @@ def _rule(rule: Rule, scorer: PartScorer | None, source: Source) -> Rule:
     return rule
 
 
-def _anomaly_model(detection: Detection, rule: Rule, scorer: PartScorer | None, plan: Plan) -> SavedModel:
-    origin = Provenance.of(detection.table, detection.choices, options=plan.options, seed=plan.search.seed)
+def _anomaly_model(
+    detection: Detection, rule: Rule, scorer: PartScorer | None, plan: Plan, rolled: RollUp | None
+) -> SavedModel:
+    origin = Provenance.of(
+        detection.table, detection.choices, options=plan.options, seed=plan.search.seed, roll_up=rolled
+    )
     return with_baseline(
         scorer.model if scorer else detection.model(rule), detection.table, detection.flags(rule), origin
     )

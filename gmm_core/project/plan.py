@@ -6,11 +6,12 @@ from typing import Any
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.prepare.rollup import PerChoices
 from gmm_core.data.table import Table
 from gmm_core.segments.search import Settings
 from gmm_core.segments.typed_names import TypedName
 
-GROUPS = {"options": ReadOptions, "features": Choices, "search": Settings}
+GROUPS = {"options": ReadOptions, "rolling": PerChoices, "features": Choices, "search": Settings}
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,14 @@ class Plan:
     """
 
     options: ReadOptions = AUTOMATIC
+    rolling: PerChoices = PerChoices()
     features: Choices = Choices()
     include: tuple[str, ...] = ()  # features beside the automatic ones
     search: Settings = Settings()
     chosen_k: int | None = None  # in place of the recommendation
     chosen_structure: str | None = None
     names: tuple[TypedName, ...] = ()  # the latest last
+    total: str | None = None  # the column of which each segment's share is shown. None guesses, and "" shows none
     known_good: bool = False
     normal: str | None = None
     rule: Rule = Rule()
@@ -47,6 +50,8 @@ class Plan:
         features, names = self.features, set(table.names)
         lists = {"columns": features.columns, "exclude": features.exclude, "include": self.include}
         single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by}
+        if self.total:
+            single["total"] = self.total
         plan = self.changed(
             **{field: tuple(name for name in chosen if name in names) for field, chosen in lists.items()},
             **{field: None for field, name in single.items() if name not in names},

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gmm_core.data.parts.source import Output, Piece, Whole
+from gmm_core.data.prepare.rollup import log_warning
 from gmm_core.progress import Progress, part_of, silent
 from gmm_core.project import Project
 from gmm_core.project.outputs import Outputs
@@ -65,7 +66,10 @@ def run(
         files[outputs.report] = report(project).encode()
     work = partial(_assign, chosen.model, chosen.assignment if isinstance(source, Whole) else None, outputs.of_rows)
     counts, on_files = outputs.write(source, work, files, part_of(progress, 0.9, 1))
-    summary = segment_summary(chosen.model, counts, [*on_files, *map(str, chosen.warnings), *on_outcome]) | details
+    on_log = [note.text] if (note := log_warning(chosen.table)) else []
+    summary = (
+        segment_summary(chosen.model, counts, [*on_log, *on_files, *map(str, chosen.warnings), *on_outcome]) | details
+    )
     for j, segment in enumerate(summary["segments"]):
         if grades:
             segment |= {"stability": grades.segment_grades[j], "share_interval": grades.share_intervals[j].tolist()}

@@ -6,6 +6,7 @@ from typing import Any
 
 from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.prepare.rollup import RollUp
 from gmm_core.data.table import Table
 from gmm_core.segments.search import Settings
 
@@ -20,6 +21,7 @@ class Provenance:
     seed: int = 0
     settings: Settings | None = None  # of a search for segments
     k: int | None = None  # the number of segments, if the user chose it
+    roll_up: RollUp | None = None  # if the file was a log
 
     @classmethod
     def of(cls, table: Table, choices: Choices, **others: Any) -> "Provenance":

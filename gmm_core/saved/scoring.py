@@ -9,11 +9,15 @@ import pandas as pd
 import pyarrow as pa
 
 from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.data.parts.source import Source, Whole
 from gmm_core.data.phrases import percent
+from gmm_core.data.prepare.rollup import roll_up
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, listed
 from gmm_core.data.write.export import added_names
+from gmm_core.errors import InputError
+from gmm_core.progress import Progress, silent
 from gmm_core.saved.drift import (
     ColumnBaseline,
     ColumnDrift,
@@ -81,14 +85,26 @@ class SavedModel:
     baseline: Baseline
     provenance: Provenance | None = None  # None in a file of version 1
 
-    def score(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A copy of the frame with the model's columns added. Columns are matched by name."""
-        frame = pd.DataFrame(frame)
-        return with_columns(frame, score_table(self, table_from_frame(frame)).columns)
+    def rolled_up(self, source: Source, as_of: str | None = None, progress: Progress = silent) -> Source:
+        """The rows to score: a log's customers if the model was fitted on a log, unless it is given those already."""
+        plan, table = self.provenance.roll_up if self.provenance else None, source.table
+        if plan and not plan.made(table):
+            return Whole(roll_up(source, plan, as_of, progress))
+        if as_of:
+            raise InputError("--as-of is for a log, scored by a model that was fitted with --per.")
+        return source
 
-    def drift(self, frame: pd.DataFrame) -> dict[str, Any]:
+    def score(self, frame: pd.DataFrame, as_of: str | None = None) -> pd.DataFrame:
+        """A copy of the frame, or a log's customers, with the model's columns added. Columns are matched by name."""
+        frame = pd.DataFrame(frame)
+        read = table_from_frame(frame)
+        table = self.rolled_up(Whole(read), as_of).table
+        return with_columns(frame if table is read else table.frame(), score_table(self, table).columns)
+
+    def drift(self, frame: pd.DataFrame, as_of: str | None = None) -> dict[str, Any]:
         """What `gmm score --json` says about the frame: its shares or flag rate, and the columns that moved."""
-        return score_summary(self, score_table(self, table_from_frame(pd.DataFrame(frame))).counts)
+        table = self.rolled_up(Whole(table_from_frame(pd.DataFrame(frame))), as_of).table
+        return score_summary(self, score_table(self, table).counts)
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

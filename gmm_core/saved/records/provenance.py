@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from gmm_core.data.options import ColumnReading, Reading, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.prepare.rollup import RollUp
 from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.records.base import Counting, Number, Record, Whole
 from gmm_core.segments.search import Settings
@@ -82,6 +83,18 @@ class SettingsRecord(Record):
     seed: Seed
 
 
+class RollUpRecord(Record):
+    holds = RollUp
+
+    per: str
+    date: str | None
+    amount: Annotated[tuple[str, ...], Meta(max_length=2)]
+    order: str | None
+    mix: str | None
+    mix_levels: tuple[str, ...]
+    carried: tuple[str, ...]
+
+
 class ProvenanceRecord(Record):
     holds = Provenance
 
@@ -93,3 +106,4 @@ class ProvenanceRecord(Record):
     seed: Seed
     settings: SettingsRecord | None
     k: Counting | None
+    roll_up: RollUpRecord | None = None

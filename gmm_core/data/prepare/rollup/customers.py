@@ -28,13 +28,13 @@ from gmm_core.progress import Progress, silent
 DECIMALS = 6  # drops what floating point adds to a sum of prices
 SHARE_DECIMALS = 4
 
-_MEANINGS = {
-    "recency_days": "days since the last purchase",
-    "frequency": "the number of orders",
-    "monetary": "the sum of all amounts, returns included",
-    "usual_order": "the median value of an order",
-    "tenure_days": "days since the first purchase",
-    "returned_share": "returns as a share of purchases",
+_TITLES = {
+    "recency_days": "Days since last order",
+    "frequency": "Number of orders",
+    "monetary": "Total spend",
+    "usual_order": "Usual order value",
+    "tenure_days": "Days since first order",
+    "returned_share": "Share returned",
 }
 # A fit would take the straight lines on which the first two put such customers for groups.
 _LEFT_OUT = {
@@ -62,9 +62,11 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
     names = unique_names([*derived, plan.per, *plan.carried])[0][len(derived) :]
     columns = [_column(names[0], "id", "one row for each", customers["who"])]
     for name, values in derived.items():
-        meaning = _MEANINGS.get(name, f"a share of the purchases, by '{plan.mix}'")
-        column = _column(name, "measure", meaning, pa.chunked_array([pa.array(values, from_pandas=True)]))
-        columns.append(replace(column, left_out=_LEFT_OUT.get(name, "")))
+        title = _TITLES.get(name) or f"Share spent on {name.removeprefix('share_')}"
+        column = _column(
+            name, "measure", "worked out from the log", pa.chunked_array([pa.array(values, from_pandas=True)])
+        )
+        columns.append(replace(column, left_out=_LEFT_OUT.get(name, ""), question=title))
     for j, name in enumerate(plan.carried):
         column = _column(names[j + 1], log[name].role, "the latest value in the log", customers[f"value {j}"])
         columns.append(replace(column, left_out="it says who a customer is, and not how they buy"))

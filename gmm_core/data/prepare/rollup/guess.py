@@ -23,10 +23,8 @@ FEWEST_RETURNING = 5
 LINES_EACH = 1.2  # a table of customers with a few of them entered twice has fewer
 
 # The beginnings of words, so that they also match 'customerid' and 'Kundennummer'.
-_PEOPLE = (
-    "cust", "client", "user", "member", "account", "buyer", "shopper", "patient", "donor", "subscriber",
-    "guest", "player", "household", "visitor", "email", "loyalty", "card", "kund", "klant",
-)  # fmt: skip
+_NOUNS = ("customer", "client", "user", "member", "buyer", "shopper", "patient", "donor", "subscriber", "guest")
+_PEOPLE = (*_NOUNS, "cust", "account", "player", "household", "visitor", "email", "loyalty", "card", "kund", "klant")
 _PLACES = ("zip", "post", "plz", "fips", "city", "country", "region")
 _ORDERS = ("order", "invoice", "receipt", "transaction", "txn", "basket", "ticket", "booking", "bill", "beleg")
 _PARTS = ("line", "item", "pos")
@@ -45,13 +43,23 @@ def suggest_per(table: Table) -> str | None:
 
 def log_warning(table: Table) -> Note | None:
     """The warning for a log whose lines are about to be segmented as they are."""
-    if not (per := suggest_per(table)):
+    if is_rolled_up(table) or not (per := suggest_per(table)):
         return None
     text = (
         f"This looks like a log: '{per}' repeats beside a date, and each line was treated as a case of its own. "
         f'For one row for each \'{per}\', use --per "{per}", or "One row for each customer" on the Data page.'
     )
     return Note("log", text, warns=True)
+
+
+def is_rolled_up(table: Table) -> bool:
+    return any(note.kind == "roll-up" for note in table.notes)
+
+
+def row_noun(table: Table) -> str:
+    """What a row is: 'customer' or 'donor' after a roll-up by a column so named, and else just 'row'."""
+    words = name_words(table.names[0]) if is_rolled_up(table) else []
+    return next((noun for noun in _NOUNS for word in words if word.startswith(noun) or word == noun[:4]), "row")
 
 
 class Lines:

@@ -16,7 +16,7 @@ MOST_MIX_LEVELS = 8  # more shares than this would outvote recency, frequency an
 class PerChoices:
     """The user's say on a roll-up. None leaves a column to be guessed, and an empty value says that there is none."""
 
-    per: str
+    per: str | None = None  # None if the table is no log
     amount: tuple[str, ...] | None = None
     as_of: str | None = None
     date: str | None = None
@@ -41,9 +41,15 @@ class RollUp:
         """The columns that a log must have."""
         return tuple(dict.fromkeys(name for name in (self.per, self.date, *self.amount, self.order, self.mix) if name))
 
+    def made(self, table: Table) -> bool:
+        """Whether a table is not a log but its customers, as exported."""
+        return "frequency" in table and not (self.needed[1:] and all(name in table for name in self.needed))
+
 
 def plan_roll_up(log: Table, asked: PerChoices, keep: Iterable[str | None] = ()) -> RollUp:
     """Settle the columns. Those named in `keep`, such as the outcome, carry over even if they vary."""
+    if not asked.per:
+        raise InputError("--amount, --date, --order and --mix need --per, the column that names the customer.")
     lines, per = Lines(log), log[asked.per]
     if per.absent.all():
         raise InputError(f"Column '{per.name}' is empty, so it cannot say whose lines these are.")
