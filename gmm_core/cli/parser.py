@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gmm_core.cli.options import anomalies, features, logs, outputs, reading, segments
+from gmm_core.cli.options import anomalies, features, later, logs, outputs, reading, segments
 
 _FILE = "a CSV, TSV, Excel or Parquet file, or a folder of CSV or Parquet parts"
 
@@ -30,6 +30,8 @@ def build_parser() -> argparse.ArgumentParser:
     segment = command("segment", "fit the recommended segmentation")
     detect = command("anomalies", "score the rows and flag the unlikely ones")
     score = command("score", "apply a saved model to a file", takes_model=True)
+    sql = commands.add_parser("sql", help="print a model of segments as a query", allow_abbrev=False)
+    later.add_sql(sql)
     segments.add(segment)
     anomalies.add(detect)
     for sub in (segment, detect):

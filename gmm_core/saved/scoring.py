@@ -106,6 +106,12 @@ class SavedModel:
         table = self.rolled_up(Whole(table_from_frame(pd.DataFrame(frame))), as_of).table
         return score_summary(self, score_table(self, table).counts)
 
+    def sql(self, table: str, dialect: str = "duckdb") -> str:
+        """A SELECT of a database table's columns, and of each row's segment as `score` gives it."""
+        from gmm_core.saved.sql.query import select  # sqlglot is slow to import
+
+        return select(self, table, dialect)
+
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
     """A copy of the frame with further NumPy or Arrow columns, named as in an export."""

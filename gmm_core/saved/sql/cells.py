@@ -1,0 +1,109 @@
+"""From a table's cells to the numbers and codes that the mixture sees, as `Recipe.apply` makes them.
+
+Each feature first becomes a key: its number or code, a stand-in if it is missing, or NULL if the query cannot tell
+how the reader would take the cell. Rows with equal keys are scored once, and a NULL key gets no segment.
+"""
+
+from dataclasses import dataclass, field
+
+from gmm_core.data.levels import BARE_NUMBER, level_key
+from gmm_core.data.options import Reading
+from gmm_core.data.prepare.measure import Measure
+from gmm_core.data.prepare.recipe import LARGEST, Category, Recipe
+from gmm_core.saved.sql.dialect import Dialect, number
+
+NO_NUMBER, NO_CODE = "1e300", "-1"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`keys` are expressions over the table `t`, and all else over the keys."""
+
+    keys: dict[str, str] = field(default_factory=dict)
+    present: list[str] = field(default_factory=list)  # for each feature, whether it has a value
+    values: list[str] = field(default_factory=list)  # (d,) in the model's units
+    seen: list[str] = field(default_factory=list)  # (d,) whether that value counts
+    codes: list[str] = field(default_factory=list)  # for each of the mixture's categories
+
+
+def cells_of(recipe: Recipe, reading: Reading, sql: Dialect) -> Cells:
+    cells, spikes = Cells(), []
+    for j, measure in enumerate(recipe.measures, 1):
+        key = f"number_{j}"
+        cells.keys[key] = _number_key(measure, reading, sql)
+        cells.present.append(f"{key} <> {NO_NUMBER}")
+        cells.values.append(_scaled(measure, key))
+        if measure.spikes:
+            spikes.append(_spike_code(measure, key))
+        cells.seen.append(f"{spikes[-1]} = 0" if measure.spikes else cells.present[-1])
+    for j, category in enumerate(recipe.categories, 1):
+        key = f"level_{j}"
+        cells.keys[key] = _level_key(category, reading, sql)
+        cells.present.append(f"{key} <> {NO_CODE}")
+        cells.codes.append(key)
+    cells.codes.extend(spikes)
+    return cells
+
+
+def _column(name: str, sql: Dialect) -> tuple[str, str]:
+    """A column, and its text."""
+    column = f"t.{sql.identifier(name)}"
+    return column, f"TRIM({sql.cast(column, 'text')})"
+
+
+def _number_key(measure: Measure, reading: Reading, sql: Dialect) -> str:
+    column, text = _column(measure.name, sql)
+    value = sql.as_number(column)
+    codes = [
+        *measure.fill_codes,
+        *(n for marker in reading.missing if (n := _number_in(level_key(marker))) is not None),
+    ]
+    usable = f"ABS({value}) <= {number(LARGEST)}"  # which NaN is not
+    if codes:
+        usable += f" AND {value} NOT IN ({', '.join(map(number, codes))})"
+    missing = f"{column} IS NULL OR {value} IS NOT NULL OR LOWER({text}) IN ('', 'na')"
+    return f"CASE WHEN {usable} THEN {value} WHEN {missing} THEN {NO_NUMBER} END"
+
+
+def _scaled(measure: Measure, key: str) -> str:
+    if measure.shift is not None:
+        key = f"SIGN({key}) * LN(1 + ABS({key}) / {number(measure.shift)})"
+    return f"({key} - {number(measure.centre)}) / {number(measure.scale)}"
+
+
+def _spike_code(measure: Measure, key: str) -> str:
+    near = (f"ABS({key} - {number(spike)}) <= {number(measure.spike_width)}" for spike in measure.spikes)
+    whens = " ".join(f"WHEN {test} THEN {code}" for code, test in enumerate(near, 1))
+    return f"CASE WHEN {key} = {NO_NUMBER} THEN {NO_CODE} {whens} ELSE 0 END"
+
+
+def _level_key(category: Category, reading: Reading, sql: Dialect) -> str:
+    column, text = _column(category.name, sql)
+    places = category.places
+    alike = {level_key(level): code for level, code in places.items()}
+    empty = next((c.empty_level for c in reading.columns if c.name == category.name and c.empty_level), None)
+    if alike.keys() <= {"true", "false"}:  # some databases keep these as 1 and 0
+        alike |= {str(int(key == "true")): code for key, code in alike.items()}
+    exact = {level: code for level, code in places.items() if not level.isascii() or alike[level_key(level)] != code}
+    numbers = {number(value): code for key, code in alike.items() if (value := _number_in(key)) is not None}
+    words = {key: code for key, code in alike.items() if _number_in(key) is None}
+    return " ".join(
+        [
+            f"CASE WHEN {column} IS NULL OR {text} = '' THEN {places.get(empty or '', NO_CODE)}",
+            *_whens(text, {sql.string(level): code for level, code in exact.items()}),
+            *_whens(f"LOWER({text})", {sql.string(key): code for key, code in words.items()}),
+            *_whens(sql.text_as_number(text), numbers),
+            f"WHEN {sql.is_plain(text)} THEN {NO_CODE} END",
+        ]
+    )
+
+
+def _whens(subject: str, codes: dict[str, int]) -> list[str]:
+    by_code: dict[int, list[str]] = {}
+    for value, code in codes.items():
+        by_code.setdefault(code, []).append(value)
+    return [f"WHEN {subject} IN ({', '.join(values)}) THEN {code}" for code, values in by_code.items()]
+
+
+def _number_in(key: str) -> float | None:
+    return float(key) if BARE_NUMBER.fullmatch(key) else None

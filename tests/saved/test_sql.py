@@ -1,0 +1,154 @@
+import sqlite3
+from dataclasses import replace
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+
+from gmm_core import InputError, load_model
+from gmm_core.data.prepare.measure import Measure
+from gmm_core.data.prepare.recipe import Category, Recipe
+from gmm_core.data.read.tables import table_from_frame
+from gmm_core.engine.mixture import Mixture
+from gmm_core.saved.scoring import with_baseline
+from gmm_core.saved.sql import DIALECTS, query
+from gmm_core.segments.model import SegmentModel
+
+MODELS = Path(__file__).parents[1] / "models"
+ODD = 'it\'s "odd"; --\\ `x` */'
+DATABASES = ["duckdb", "sqlite"]
+RECIPE = Recipe(
+    (
+        Measure(ODD, 5.0, 2.0, 0.01, fill_codes=(-999.0,)),
+        Measure("debt", 0.5, 1.5, 0.01, shift=2.0),
+        Measure("cash", 1.0, 0.7, 0.01, shift=10.0, spikes=(0.0, 50.0)),
+        Measure("age", 40.0, 10.0, 1.0),
+    ),
+    (
+        Category("town", ("Århus", "O'Neill\\", "North end", "(other)"), ("Rare", "rarer")),
+        Category("floor", ("1", "2.5", "007")),
+        Category("member", ("False", "True")),
+    ),
+)
+
+
+def rows(n=400):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            ODD: np.where(rng.random(n) < 0.1, -999, rng.normal(5, 2, n)),
+            "debt": rng.normal(2, 9, n),
+            "cash": rng.choice([0, 50, np.nan], n),
+            "age": rng.integers(18, 70, n).astype(float),
+            "town": rng.choice(["Århus", "O'Neill\\", "North end", " NORTH END", "Rare", "rarer", "Unseen"], n),
+            "floor": rng.choice([1, 2.5, 7, 9], n),
+            "member": rng.random(n) < 0.5,
+        }
+    )
+    frame["cash"] = frame["cash"].fillna(pd.Series(rng.lognormal(3, 1, n)))
+    frame = frame.astype({"member": "boolean"}).mask(rng.random(frame.shape) < 0.1)
+    frame.iloc[0] = None
+    return pd.concat([frame, frame[:20]], ignore_index=True)
+
+
+def model(family="gaussian", full=True, segment_of=(0, 1, 0, 2)):
+    rng, k, d = np.random.default_rng(1), len(segment_of), len(RECIPE.apply(table_from_frame(rows())).steps)
+    roots = rng.normal(size=(k, d, d))
+    spreads = roots @ roots.mT + np.eye(d) if full else rng.uniform(0.3, 3, (k, d, 1))
+    chances = np.hstack([rng.dirichlet(np.ones(size), k) for size in RECIPE.levels])
+    shape = ("VVV" if full else "VVI", family, rng.uniform(2, 9, k))
+    mixture = Mixture.of(rng.dirichlet([9] * k), rng.normal(size=(k, d)), spreads, *shape, chances, RECIPE.levels)
+    plain = SegmentModel.numbered(RECIPE, mixture, segment_of)
+    named = replace(plain, names=(ODD, *plain.names[1:]), numbers=(1, 3, 7)[: plain.k])
+    return with_baseline(named, table_from_frame(rows()))
+
+
+def run(saved, frame, database):
+    frame, text = frame.assign(place=range(len(frame))), saved.sql("shop", database)
+    if database == "duckdb":
+        with duckdb.connect(config={"threads": 1}) as connection:
+            connection.register("shop", frame)
+            found = connection.sql(text).df()
+    else:
+        connection = sqlite3.connect(":memory:")
+        frame.to_sql("shop", connection, index=False)
+        found = pd.read_sql(text, connection)
+        connection.close()
+    assert list(found) == [*frame, "segment", "segment_name", "segment_probability"] and len(found) == len(frame)
+    return found.sort_values("place", ignore_index=True)
+
+
+def assert_alike(found, wanted):
+    assert found["segment"].fillna(0).tolist() == wanted["segment"].fillna(0).tolist()
+    assert found["segment_name"].dropna().tolist() == wanted["segment_name"].dropna().tolist()
+    chances = [frame["segment_probability"].to_numpy(float) for frame in (found, wanted)]
+    np.testing.assert_allclose(*chances, atol=2e-6)
+
+
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize("full", [True, False])
+@pytest.mark.parametrize("family", ["gaussian", "student"])
+def test_a_database_assigns_as_the_model_does(family, full, database):
+    saved = model(family, full)
+    wanted = saved.score(rows())
+    assert set(wanted["segment"].dropna()) == {1, 3, 7} and wanted["segment"].isna().any()
+    assert_alike(run(saved, rows(), database), wanted)
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_one_segment_and_kept_files(database):
+    saved = model(segment_of=(0,))
+    assert_alike(run(saved, rows(), database), saved.score(rows()))
+    frame = pd.read_csv(MODELS / "rows.csv")
+    for path in MODELS.glob("segments*.json"):
+        assert_alike(run(load_model(path), frame, database), load_model(path).score(frame))
+
+
+@pytest.mark.parametrize("family", ["gaussian", "student"])
+def test_past_the_limit_a_row_that_lacks_a_required_measure_gets_null(monkeypatch, family):
+    monkeypatch.setattr(query, "MOST_OPTIONAL", 2)
+    saved, frame = model(family), rows()
+    found, whole = run(saved, frame, "duckdb"), frame.notna().all(axis=1)
+    given = found["segment"].notna()
+    assert given[whole].all() and not given[frame["age"].isna()].any() and "gets NULL" in saved.sql("shop")
+    assert_alike(found[given], saved.score(frame)[given])
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_a_cell_that_sql_cannot_read_gives_null_and_a_blank_is_missing(database):
+    frame = rows().dropna()[:5].reset_index(drop=True)
+    frame = frame.assign(age=["41", "", "NA", "41 years", "41"], town=["Rare"] * 4 + ["North  end"])
+    found = run(model(), frame, database)
+    assert_alike(found[:3], model().score(frame[:3].assign(age=[41, None, None])))
+    assert found["segment"][3:].isna().all()
+
+
+def test_sqlite_joins_through_an_index():
+    connection = sqlite3.connect(":memory:")
+    rows().to_sql("shop", connection, index=False)
+    plan = connection.execute(f"EXPLAIN QUERY PLAN {model().sql('shop', 'sqlite')}").fetchall()
+    connection.close()
+    assert "AUTOMATIC" in plan[-1][-1]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_every_dialect_parses_as_one_select_with_the_names_intact(dialect):
+    (tree,) = sqlglot.parse(model("student").sql("sales.shop", dialect), dialect)
+    assert tree.key == "select" and ODD in {column.name for column in tree.find_all(sqlglot.exp.Column)}
+    assert ODD in {literal.name for literal in tree.find_all(sqlglot.exp.Literal)}
+
+
+@pytest.mark.parametrize("table", ["", "my shop", "shop; DROP TABLE shop", "(SELECT 1)", "f(1)", "a, b", "'"])
+def test_what_is_no_name_of_a_table_is_refused(table):
+    with pytest.raises(InputError, match="no table's name"):
+        model().sql(table)
+
+
+def test_an_unknown_dialect_and_a_detector_are_refused():
+    with pytest.raises(InputError, match="Choose from duckdb"):
+        model().sql("shop", "oracle")
+    with pytest.raises(InputError, match="finds anomalies"):
+        load_model(MODELS / "anomalies-v1.json").sql("shop")
