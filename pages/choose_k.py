@@ -8,13 +8,14 @@ from gmm_core.data.wording import counted
 from gmm_core.present.criteria import criterion_chart
 from gmm_core.present.curves import density_chart
 from gmm_core.present.scatter import scatter
+from gmm_core.project import Project
 from gmm_core.segments.describe.densities import column_densities
 from gmm_core.segments.describe.projection import row_map
-from gmm_core.segments.membership import segment_counts
+from gmm_core.segments.result import Segmentation
 from pages.ui.candidates import evidence, option_cards, settings_form, widen_button
 from pages.ui.navigation import link, open_page
-from pages.ui.segmentation import Segmentation, require_segmentation, stability_of
-from pages.ui.state import require_table
+from pages.ui.segmentation import require_segmentation, stability_of
+from pages.ui.state import require_project
 from pages.ui.text import answer, safe
 from pages.ui.visit import memo
 from pages.ui.widgets import chart, choose_axes
@@ -43,10 +44,10 @@ def verdict(segmentation: Segmentation) -> None:
             link("anomalies", "Look at the far-out rows")
 
 
-def picture(segmentation: Segmentation) -> None:
+def picture(project: Project, segmentation: Segmentation) -> None:
     table, model = segmentation.table, segmentation.model
     columns = choose_axes(model.recipe)
-    key = (segmentation.key, columns)
+    key = (project.fitted, columns)
     if len(columns) == 1:
         curves = memo("fit curves", key, lambda: column_densities(table, model, columns[0]))
         chart(density_chart(curves, columns[0], model.names, model.colours), curves.note)
@@ -56,9 +57,9 @@ def picture(segmentation: Segmentation) -> None:
         chart(scatter(layout, segmentation.assignment.segment, model.names, model.colours), outlines + layout.note)
 
 
-def sureness(segmentation: Segmentation) -> None:
+def sureness(project: Project, segmentation: Segmentation) -> None:
     st.subheader("How sure is that?", anchor=False)
-    grades = stability_of(segmentation)
+    grades = stability_of(project)
     if grades is None:
         return
     st.markdown(
@@ -66,8 +67,7 @@ def sureness(segmentation: Segmentation) -> None:
         "anew from the file, "
         "to see how much of each segment comes back."
     )
-    table, model = segmentation.table, segmentation.model
-    weights = memo("sizes", segmentation.key, lambda: segment_counts(model, table, segmentation.assignment))[1, 1:]
+    model, weights = segmentation.model, memo("sizes", project.fitted, lambda: segmentation.counts)[1, 1:]
     lines = {
         "Segment": model.names,
         "Share of rows": [percent(share) for share in weights / weights.sum()],
@@ -79,19 +79,19 @@ def sureness(segmentation: Segmentation) -> None:
 
 
 open_page("choose_k")
-require_table()
+require_project()
 results = st.container()
 with st.expander("Search settings"):
     settings_form()
 with results:
-    chosen = require_segmentation(so_far=so_far)
+    project, chosen = require_segmentation(so_far=so_far)
     verdict(chosen)
-    picture(chosen)
+    picture(project, chosen)
     st.subheader("Your options", anchor=False)
     option_cards(chosen)
     stability_place = st.container()
     st.subheader("The evidence", anchor=False)
-    evidence(chosen)
+    evidence(project, chosen)
     if chosen.candidate.k > 1:
         with stability_place:
-            sureness(chosen)
+            sureness(project, chosen)

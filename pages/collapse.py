@@ -6,7 +6,6 @@ import streamlit as st
 
 from gmm_core.data.examples import apples
 from gmm_core.data.phrases import precise
-from gmm_core.data.prepare.recipe import learn_recipe
 from gmm_core.data.wording import counted, listed
 from gmm_core.lessons.collapse import FLOOR, Trial, narrowed, remedies, unguarded_sweep
 from gmm_core.lessons.steps import deviations
@@ -16,8 +15,7 @@ from gmm_core.present.lessons import traces_chart
 from gmm_core.segments.describe.densities import densities
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import open_page
-from pages.ui.segmentation import finished_segmentation
-from pages.ui.state import current_choices, require_table
+from pages.ui.state import require_project
 from pages.ui.text import answer, safe
 from pages.ui.visit import memo
 from pages.ui.widgets import chart, choose_view
@@ -77,9 +75,12 @@ def cause(trial: Trial) -> str:
 
 
 def own_data() -> None:
-    table, choices = require_table(), current_choices()
+    project, table = require_project()
     sweep = wait_for(
-        "unguarded", choices, lambda job: unguarded_sweep(table, learn_recipe(table, choices), job), "Fitting unguarded"
+        "unguarded",
+        project.recipe,
+        lambda job: unguarded_sweep(table, project.get(project.recipe), job),
+        "Fitting unguarded",
     )
     winner, sound, failed = sweep.winner, sweep.sound_winner, [trial for trial in sweep.trials if trial.collapsed]
     if winner.collapsed:
@@ -90,8 +91,8 @@ def own_data() -> None:
     remarks = (
         [f"Among the fits that did not collapse, BIC would choose K = {sound.k}."] if sound and winner.collapsed else []
     )
-    if segmentation := finished_segmentation():
-        remarks.append(f"Choose K recommends K = {segmentation.search.recommended.k}.")
+    if project.has(project.search):
+        remarks.append(f"Choose K recommends K = {project.get(project.search).recommended.k}.")
     st.markdown(" ".join(remarks))
     left, right = st.columns([2, 3])
     with left:
@@ -108,7 +109,7 @@ def own_data() -> None:
         worst = min(failed, key=lambda trial: (not trial.rows, trial.bic))
         st.markdown(safe(f"The first rows of the group that collapsed at K = {worst.k}:"))
         order = list(dict.fromkeys([*worst.columns, *table.names[:30]]))
-        rows = memo("collapsed rows", choices, lambda: table.frame(list(worst.rows[:100]), order))
+        rows = memo("collapsed rows", project.recipe, lambda: table.frame(list(worst.rows[:100]), order))
         st.dataframe(rows.set_axis(rows.index + 1), height=35 * min(len(rows), 7) + 38, placeholder="")
 
 

@@ -1,7 +1,5 @@
 """Does the mixture do better than k-means here, and on which rows?"""
 
-from functools import partial
-
 import numpy as np
 import streamlit as st
 
@@ -10,27 +8,30 @@ from gmm_core.data.wording import counted
 from gmm_core.present.comparison import cluster_names, cross_table, verdict
 from gmm_core.present.scatter import scatter
 from gmm_core.present.segment_view import numbered
-from gmm_core.segments.comparison import MOST_LABELS, Comparison, Known, compare, differences_csv
+from gmm_core.project import Project
+from gmm_core.segments.comparison import MOST_LABELS, Comparison, Known, differences_csv
 from gmm_core.segments.describe.projection import row_map
-from pages.ui.jobs import wait_for
+from gmm_core.segments.result import Segmentation
+from pages.ui.downloads import download
 from pages.ui.navigation import link, open_page
-from pages.ui.segmentation import Segmentation, require_segmentation
+from pages.ui.segmentation import require_segmentation
+from pages.ui.state import require
 from pages.ui.tables import rows_table
 from pages.ui.text import answer, safe
 from pages.ui.visit import memo
-from pages.ui.widgets import chart, choose_axes, download
+from pages.ui.widgets import chart, choose_axes
 
 SHOWN_ROWS = 200
 ON_RAND = "The adjusted Rand index is 1 for the same grouping, and about 0 for unrelated ones."
 
 
-def side_by_side(chosen: Segmentation, comparison: Comparison) -> None:
+def side_by_side(project: Project, chosen: Segmentation, comparison: Comparison) -> None:
     model, segment = chosen.model, chosen.assignment.segment
     columns = choose_axes(model.recipe)
     layout = memo(
-        "compare map", (chosen.key, columns), lambda: row_map(chosen.table, model.recipe, model.mixture, columns)
+        "compare map", (project.fitted, columns), lambda: row_map(chosen.table, model.recipe, model.mixture, columns)
     )
-    marked = memo("differ", chosen.key, lambda: comparison.kmeans != segment)
+    marked = memo("differ", project.fitted, lambda: comparison.kmeans != segment)
     marked = marked if st.toggle("Ring the rows on which they differ", comparison.agreement > 0.9) else None
     height = 400 + 28 * len(model.names)
     sides = {"Mixture": (segment, model.names), "k-means": (comparison.kmeans, cluster_names(len(model.names)))}
@@ -90,25 +91,27 @@ def against_each_other(chosen: Segmentation, comparison: Comparison) -> None:
     shown = [*(column.name for column in table.with_role("id")[:1]), *outcome, *model.recipe.features[:30]]
     rows_table(numbered(table.frame(rows, shown), rows, said, added_first=True))
     st.caption(f"{len(rows):,} of {counted(len(differ), 'row')}, first those that the mixture is surest of.")
-    export = partial(differences_csv, table, model, chosen.assignment, comparison)
-    download("Download the rows on which they differ", "differences.csv", (chosen.key, names), export)
+    download(
+        "Download the rows on which they differ",
+        "differences.csv",
+        lambda _: differences_csv(table, model, chosen.assignment, comparison),
+    )
 
 
 open_page("compare")
-chosen = require_segmentation("elongated")
+project, chosen = require_segmentation("elongated")
 outcome = chosen.choices.outcome
 if len(chosen.model.names) == 1:
     answer("With one segment there is nothing to compare: k-means would put all the rows together too.")
     link("choose_k", "Choose two or more segments")
     st.stop()
-work = partial(compare, chosen.table, chosen.search, chosen.assignment, outcome)
-comparison = wait_for("comparison", chosen.key, work, "Comparing")
+comparison = require(project, project.comparison, "Comparing")
 answer(verdict(comparison))
 if comparison.known is None:
     why = f"“{outcome}” is not a column of 2 to {MOST_LABELS} labels" if outcome else "No outcome column is chosen"
     st.markdown(safe(f"{why}, so this says how alike the two are, not which is right."))
     link("data", "Choose a column of known labels as the outcome")
-side_by_side(chosen, comparison)
+side_by_side(project, chosen, comparison)
 if comparison.known:
     against_labels(comparison.known, chosen.model.names)
 against_each_other(chosen, comparison)

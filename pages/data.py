@@ -7,29 +7,29 @@ from gmm_core.data.wording import counted
 from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
 from pages.ui.columns import feature_controls, roles_table
+from pages.ui.downloads import download
 from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker
 from pages.ui.navigation import link, open_page
-from pages.ui.segmentation import finished_segmentation, require_segmentation
-from pages.ui.state import current_choices, current_recipe, current_table, require_table, take_in, widget_key
+from pages.ui.segmentation import require_segmentation
+from pages.ui.state import require_project, take_in, widget_key
 from pages.ui.text import answer, bullets, safe
-from pages.ui.visit import memo
-from pages.ui.widgets import download
+from pages.ui.visit import memo, visit
 
 PREVIEW_CELLS = 10_000
 
 open_page("data")
 take_in()
 refusal()
-if current_table() is None:
+if visit().project is None:
     answer("Find the segments in a table, and the rows that fit none of them.")
     st.markdown("Load the file as it is. Its format, and what each column is for, are worked out and shown to you.")
     loader()
     st.stop()
 
-table, choices, source = require_table(), current_choices(), st.session_state["source"]
+project, table = require_project()
 recipe, cause = None, ""
 try:
-    recipe = current_recipe()
+    recipe = project.get(project.recipe)
 except InputError as error:
     cause = str(error)
 size = f"{table.name} has {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
@@ -41,11 +41,11 @@ if recipe:
 else:
     answer(f"{size}, but cannot be fitted yet.")
     st.error(safe(cause))
-with st.expander("Load another file or example"):
+with st.expander("Load another file, project or example"):
     loader()
 
 st.subheader("What was decided", anchor=False)
-sheet_picker(source, table.sheets, table.decided.get("sheet"))
+sheet_picker(project, table.sheets, table.decided.get("sheet"))
 doubts = [note.text for note in table.notes if note.warns]
 for doubt in doubts[:3]:
     st.warning(safe(doubt))
@@ -54,19 +54,19 @@ bullets(notes[:8] or ["Every row and cell was taken as it is."])
 if notes[8:]:
     with st.expander(f"{len(notes) - 8:,} more"):
         bullets(notes[8:])
-if not source.generated:
-    with st.expander("Change how the file is read"):
-        reading_form(source, table.decided)
+with st.expander("Change how the file is read"):
+    reading_form(project, table.decided)
 
 st.subheader("Columns", anchor=False)
 feature_controls(table, recipe)
 if "encoding" in table.decided:
     encoding = ENCODING_NAMES.get(str(table.decided["encoding"]), table.decided["encoding"])
     st.caption(f"Encoding: {safe(encoding)}. If the names below look garbled, change how the file is read.")
-roles_table(memo("summaries", None, lambda: column_summaries(table)), column_uses(table, choices, recipe))
+summaries = memo("summaries", project.table, lambda: column_summaries(table))
+roles_table(summaries, column_uses(table, project.plan.features, recipe))
 
 st.subheader("First rows", anchor=False)
-preview = memo("preview", None, lambda: table.frame(slice(min(100, PREVIEW_CELLS // len(table.columns)))))
+preview = memo("preview", project.table, lambda: table.frame(slice(min(100, PREVIEW_CELLS // len(table.columns)))))
 st.dataframe(preview.set_axis(preview.index + 1), height=250, placeholder="")
 
 if gaps := sum(table[measure.name].missing for measure in recipe.measures) if recipe else 0:
@@ -75,9 +75,6 @@ if gaps := sum(table[measure.name].missing for measure in recipe.measures) if re
         f"The fitted measures have {counted(gaps, 'empty cell')}. Their rows take part all the same. You can download "
         "the table with each gap filled by the value that the segments expect, given the rest of its row."
     )
-    if finished_segmentation() or st.toggle("Fit the segments and fill the gaps", key=widget_key("fill")):
-        fitted = require_segmentation()
-        model = fitted.model
-        download(
-            "Download with the gaps filled", "filled.csv", fitted.key, lambda: rows_csv(table, {}, model.filled(table))
-        )
+    if project.has(project.search) or st.toggle("Fit the segments and fill the gaps", key=widget_key("fill")):
+        model = require_segmentation()[1].model
+        download("Download with the gaps filled", "filled.csv", lambda _: rows_csv(table, {}, model.filled(table)))

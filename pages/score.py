@@ -12,15 +12,17 @@ from gmm_core.data.write.export import rows_csv
 from gmm_core.present.drift_charts import column_chart, then_and_now
 from gmm_core.present.segment_view import numbered
 from gmm_core.present.theme import ALERT, colour
+from gmm_core.progress import Progress
 from gmm_core.saved.scoring import Drift, SavedModel, Scored, check_drift, score_table
 from gmm_core.segments.model import SegmentModel
+from pages.ui.downloads import download
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import open_page
 from pages.ui.scoring import Offer, choose_file, choose_model, use_example
 from pages.ui.tables import rows_table
 from pages.ui.text import answer, bullets, safe
-from pages.ui.visit import memo
-from pages.ui.widgets import chart, download
+from pages.ui.visit import memo, visit
+from pages.ui.widgets import chart
 
 SHOWN_ROWS = 200
 SHOWN_COLUMNS = 40
@@ -58,15 +60,15 @@ def preview(table: Table, scored: Scored) -> pd.DataFrame:
 
 
 def scoring(offer: Offer, table: Table) -> None:
-    def work(_: object) -> tuple[SavedModel, Scored, Drift]:
-        saved = offer.make()
+    def work(progress: Progress) -> tuple[SavedModel, Scored, Drift]:
+        saved = offer.make(progress)
         scored = score_table(saved, table)
         return saved, scored, check_drift(saved, scored.counts)
 
     key = (offer.key, table.digest)
     saved, scored, drift = wait_for("scoring", key, work, "Scoring")
     result(saved, table, scored, drift)
-    download("Download the scored rows", "scored.csv", key, lambda: rows_csv(table, scored.columns), primary=True)
+    download("Download the scored rows", "scored.csv", lambda _: rows_csv(table, scored.columns), primary=True)
     shown = memo("scored rows", key, lambda: preview(table, scored))
     rows_table(shown)
     order = "first" if isinstance(saved.model, SegmentModel) else "strangest"
@@ -91,5 +93,5 @@ with top:
         st.markdown(
             "Save a model on the Segments or Anomalies page. The new file needs the same columns, in any order."
         )
-        if not {"score file", "score model"} & set(st.session_state):
+        if not {"score file", "score model"} & set(visit().kept):
             st.button("Try the example: next year's customers", type="primary", on_click=use_example)

@@ -62,6 +62,18 @@ class Dashboard:
         return self.run()
 
     @property
+    def project(self):
+        return self.state["visit"].project
+
+    def result(self, name):
+        """The result of one of the project's steps."""
+        return self.project.get(getattr(self.project, name))
+
+    def download(self, label):
+        self.click(label)
+        return self.state["visit"].jobs["download"].result[1]
+
+    @property
     def state(self):
         return self.app.session_state
 

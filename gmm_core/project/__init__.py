@@ -180,7 +180,10 @@ def _table(source: Source) -> Table:
 def _choices(table: Table, features: Choices, include: tuple[str, ...]) -> Choices:
     if not include:
         return features
-    wanted = {*(table[name].name for name in include), *_automatic(table, features)}
+    automatic = set(_automatic(table, features))
+    wanted = automatic | {table[name].name for name in include}
+    if wanted == automatic:
+        return features
     return replace(features, columns=tuple(name for name in table.names if name in wanted))
 
 

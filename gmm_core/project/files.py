@@ -39,6 +39,10 @@ class OnDisk:
     scheduler: str | None = None
     resources: ExitStack = field(default_factory=ExitStack)
 
+    @property
+    def name(self) -> str:
+        return self.path.name
+
     def open(self, options: ReadOptions, progress: Progress) -> Source:
         return self.resources.enter_context(open_source(self.path, options, self.scheduler, progress))
 
@@ -48,10 +52,11 @@ class InMemory:
     """A data frame, or a table that has been read."""
 
     rows: pd.DataFrame | Table
+    name: str = ""
 
     def open(self, options: ReadOptions, progress: Progress) -> Source:
         if not isinstance(self.rows, Table):
-            return Whole(table_from_frame(self.rows, "", options))
+            return Whole(table_from_frame(self.rows, self.name, options))
         if options != AUTOMATIC:
             raise InputError("This table has been read already. Give the reading options to read_table.")
         return Whole(self.rows)

@@ -48,12 +48,14 @@ class Plan:
     def within(self, table: Table) -> "Plan":
         """The plan without the choices of columns that the table, read anew, no longer has."""
         features, names = self.features, set(table.names)
-        lists = {"columns": features.columns, "exclude": features.exclude, "include": self.include}
+        usable = {column.name for column in table.with_role("measure", "category")}
         single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by}
         if self.total:
             single["total"] = self.total
         plan = self.changed(
-            **{field: tuple(name for name in chosen if name in names) for field, chosen in lists.items()},
+            columns=tuple(name for name in features.columns if name in usable),
+            include=tuple(name for name in self.include if name in usable),
+            exclude=tuple(name for name in features.exclude if name in names),
             **{field: None for field, name in single.items() if name not in names},
             logs=tuple(pair for pair in features.logs if pair[0] in names),
         )

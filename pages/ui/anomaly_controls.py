@@ -1,18 +1,18 @@
 """The Anomalies page's questions: what the file holds, and where the threshold sits."""
 
 import math
-from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from gmm_core.anomalies.detection import Detection
 from gmm_core.anomalies.outcome import labels_of
 from gmm_core.anomalies.thresholds import Rule
-from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
+from gmm_core.errors import InputError
 from gmm_core.present.anomaly_view import AnomalyView
-from pages.ui.state import widget_key
+from gmm_core.project import Project
+from pages.ui.state import bound, change
 from pages.ui.text import safe
 from pages.ui.visit import memo
 
@@ -32,78 +32,65 @@ QUESTIONS = {
 }
 
 
-def situation(table: Table, choices: Choices) -> tuple[bool, str | None]:
+def situation(project: Project, table: Table) -> None:
     """Whether the fitted rows are known to be good, and the outcome's normal value."""
-    outcome = choices.outcome
-    labels = memo("outcome labels", outcome, lambda: labels_of(table[outcome])) if outcome else ()
+    plan, outcome = project.plan, project.plan.features.outcome
+    labels = memo("outcome labels", (project.table, outcome), lambda: labels_of(table[outcome])) if outcome else ()
     options = (
         "It may contain anomalies",
         "Its normal rows are known good" if labels else "Its rows are known to be good",
     )
-    said = st.radio(
+    st.radio(
         "What do you know about this file?",
         options,
-        key=widget_key(f"situation {bool(labels)}"),
         help="Learning from good rows alone gives a sharper detector. Save it to check new files against those rows.",
-        **KEPT,
+        **bound("situation", options[plan.known_good], lambda said: change(known_good=said == options[1])),
     )
-    normal = (
-        st.selectbox(
-            f"The normal value of {safe(outcome)}", labels, key=widget_key(f"normal {outcome}"), width=320, **KEPT
-        )
-        if labels
-        else None
-    )
-    return said == options[1], normal
+    if labels:
+        normal = plan.normal or labels[0]
+        offered = labels if normal in labels else (normal, *labels)
+        st.selectbox(f"The normal value of {safe(outcome)}", offered, width=320, **bound("normal", normal))
 
 
-def threshold_rule(detection: Detection, fit_key: Hashable) -> Rule:
-    """The rule that the visitor has set."""
-    chosen = st.segmented_control(
-        "Set the threshold by", list(KINDS), required=True, key=_started("rule", "False alarms"), **KEPT
+def rule_in_use(project: Project) -> Rule:
+    try:
+        return project.get(project.rule)
+    except InputError as error:  # costs need an outcome that marks anomalies, which it may no longer do
+        st.error(safe(error))
+        st.button("Set the costs aside", on_click=partial(change, costs=None))
+        st.stop()
+
+
+def threshold(view: AnomalyView) -> None:
+    """The controls of the threshold's rule."""
+    rule, ranking, n = view.rule, view.detection.ranking, len(view.detection.ranking.rising)
+    starts = {kind: percent / 100 for kind, (_, percent) in QUESTIONS.items()}
+    starts |= {"top": min(100, math.ceil(n / 20)), "score": round(view.threshold, 2)}
+    st.segmented_control(
+        "Set the threshold by",
+        list(KINDS),
+        required=True,
+        **bound(
+            "rule",
+            next(label for label, kind in KINDS.items() if kind == rule.kind),
+            lambda label: _set_rule(KINDS[label], starts[KINDS[label]]),
+        ),
     )
-    kind, ranking = KINDS[chosen or "False alarms"], detection.ranking
+    kind = rule.kind
     if kind == "top":
-        n = len(ranking.rising)
-        label, key = "Review budget: the number of rows to flag", widget_key(f"top {n}")
-        return Rule(kind, st.number_input(label, 1, n, min(100, math.ceil(n / 20)), 10, key=key, **KEPT))
-    if kind == "score":
-        key = _started(_score_name(fit_key), round(ranking.threshold(Rule()), 2))
+        control = bound(kind, min(int(rule.value), n), partial(_set_rule, kind))
+        st.number_input("Review budget: the number of rows to flag", 1, n, step=10, **control)
+    elif kind == "score":
         # One wild row should not squeeze the useful part of the slider.
-        far = max(min(ranking.rising[-1], 3 * ranking.threshold(Rule(value=0.001))), st.session_state[key])
-        ends = float(math.floor(min(ranking.rising[0], st.session_state[key]))), math.floor(far) + 1.0
-        return Rule(
-            kind, st.slider("Score: flag the rows from this anomaly score up", *ends, step=0.01, key=key, **KEPT)
-        )
-    label, usual = QUESTIONS[kind]
-    asked = st.select_slider(label, PERCENTS, usual, format_func="{:g}%".format, key=widget_key(kind), **KEPT)
-    return Rule(kind, asked / 100)
+        far = max(min(ranking.rising[-1], 3 * ranking.threshold(Rule(value=0.001))), rule.value)
+        ends = float(math.floor(min(ranking.rising[0], rule.value))), math.floor(far) + 1.0
+        control = bound(kind, float(rule.value), partial(_set_rule, kind))
+        st.slider("Score: flag the rows from this anomaly score up", *ends, step=0.01, **control)
+    else:
+        now = round(100 * rule.value, 10)
+        control = bound(kind, now, lambda percent: _set_rule(kind, percent / 100))
+        st.select_slider(QUESTIONS[kind][0], sorted({*PERCENTS, now}), format_func="{:g}%".format, **control)
 
 
-def use_least_cost(fit_key: Hashable, threshold: float, costs: tuple[float, float]) -> None:
-    """Move the controls to the threshold that these costs chose. For a button's callback."""
-    st.session_state[widget_key("rule")] = "Score"
-    st.session_state[widget_key(_score_name(fit_key))] = threshold
-    st.session_state["least cost"] = (threshold, costs)
-
-
-def report_extras(view: AnomalyView) -> tuple[tuple[float, float] | None, str | None]:
-    """The costs, if they chose the current threshold, and the category that recall was last broken down by."""
-    threshold, costs = st.session_state.get("least cost", (None, None))
-    if view.detection.evaluation is None:
-        return None, None
-    return costs if threshold == view.threshold else None, st.session_state.get(recall_key(view))
-
-
-def recall_key(view: AnomalyView) -> str:
-    return widget_key(f"recall by {view.detection.choices.outcome}")
-
-
-def _score_name(fit_key: Hashable) -> str:
-    return f"score {hash(fit_key)}"
-
-
-def _started(name: str, value: object) -> str:
-    """The key of a widget that a callback may set, and that therefore takes no default."""
-    st.session_state.setdefault(widget_key(name), value)
-    return widget_key(name)
+def _set_rule(kind: str, value: float) -> None:
+    change(rule=Rule(kind, value), costs=None)

@@ -1,6 +1,7 @@
 """The closer looks of the Anomalies page."""
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -10,9 +11,9 @@ from gmm_core.anomalies.summary import least_cost_sentence, least_cost_summary
 from gmm_core.data.wording import counted
 from gmm_core.present import report
 from gmm_core.present.anomaly_view import AnomalyView
-from pages.ui.anomaly_controls import KEPT, recall_key, use_least_cost
+from pages.ui.anomaly_controls import KEPT
 from pages.ui.segmentation import require_segmentation
-from pages.ui.state import widget_key
+from pages.ui.state import bound, change, current, widget_key
 from pages.ui.tables import blocks
 from pages.ui.text import safe
 from pages.ui.visit import memo
@@ -81,18 +82,21 @@ def performance(view: AnomalyView, key: Hashable) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown("**The cheapest threshold**")
+        plan = current().plan
+        miss, alarm = plan.costs or (10.0, 1.0)
         with st.container(horizontal=True):
-            miss = st.number_input("Cost of a miss", 0.001, 1e12, 10.0, 1.0, "%g", key="miss cost", **KEPT)
-            alarm = st.number_input("Cost of a false alarm", 0.001, 1e12, 1.0, 1.0, "%g", key="alarm cost", **KEPT)
+            miss = st.number_input("Cost of a miss", 0.001, 1e12, miss, 1.0, "%g", key="miss cost", **KEPT)
+            alarm = st.number_input("Cost of a false alarm", 0.001, 1e12, alarm, 1.0, "%g", key="alarm cost", **KEPT)
         best = memo("least cost", (key, miss, alarm), lambda: least_cost_summary(detection, miss, alarm))
         st.markdown(safe(least_cost_sentence(best)))
-        in_use, arguments = best["threshold"] == view.threshold, (key, best["threshold"], (miss, alarm))
-        st.button("Use this threshold", on_click=use_least_cost, args=arguments, disabled=in_use)
+        in_use = plan.costs == (miss, alarm)
+        st.button("Use this threshold", on_click=partial(change, costs=(miss, alarm)), disabled=in_use)
     with right:
         st.markdown("**What is caught, and what is missed**")
         names = [c.name for c in detection.table.with_role("category") if c.name != view.summary["outcome"]["name"]]
         names.append(view.summary["outcome"]["name"])
-        chart(*view.recall_by(st.selectbox("Recall by", names, key=recall_key(view), **KEPT)))
+        by = plan.recall_by if plan.recall_by in names else names[0]
+        chart(*view.recall_by(st.selectbox("Recall by", names, **bound("recall_by", by))))
 
 
 def over_time(view: AnomalyView) -> None:
@@ -108,8 +112,8 @@ def over_time(view: AnomalyView) -> None:
 
 def plain_likelihood(view: AnomalyView, key: Hashable) -> None:
     """The scores beside the log-likelihood under the model of Choose K."""
-    chosen, detection, flagged = require_segmentation("sensors"), view.detection, view.flagged
-    plain = memo("plain", (key, chosen.key), lambda: plain_ranking(detection, chosen.assignment.log_density))
+    (project, chosen), detection, flagged = require_segmentation("sensors"), view.detection, view.flagged
+    plain = memo("plain", (key, project.fitted), lambda: plain_ranking(detection, chosen.assignment.log_density))
     both, strangest = int((plain.ranks[flagged] <= len(flagged)).sum()), detection.ranking.order[0]
     shared = f"Its {len(flagged):,} least likely rows include {both:,} of the flagged ones. "
     st.markdown(

@@ -1,6 +1,7 @@
 """The search's settings, and the ways to pick among its candidates."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -8,9 +9,11 @@ import streamlit as st
 from gmm_core.data.wording import counted
 from gmm_core.engine.structures import STRUCTURES, equivalent
 from gmm_core.present.criteria import criterion_chart
+from gmm_core.project import Project
+from gmm_core.segments.result import Segmentation
 from gmm_core.segments.search import Candidate, Search
-from pages.ui.jobs import background
-from pages.ui.segmentation import Segmentation, choose, current_settings
+from pages.ui import state
+from pages.ui.segmentation import choose, search_with
 from pages.ui.tables import rows_table
 from pages.ui.text import safe
 from pages.ui.widgets import chart
@@ -31,27 +34,28 @@ CRITERIA = {
 
 def settings_form() -> None:
     """The range of K, the family, the structures and the seed."""
-    settings = current_settings()
+    settings = state.current().plan.search
     with st.form(f"settings {hash(settings)}", border=False):
+        ends = min(settings.k), max(settings.k)
         left, middle, right = st.columns([2, 2, 1])
-        low, high = left.slider("Numbers of segments to try", 1, MOST_GROUPS, (min(settings.k), max(settings.k)))
+        low, high = left.slider("Numbers of segments to try", 1, max(MOST_GROUPS, *ends), ends)
         index = list(FAMILIES).index(settings.family)
         family = middle.selectbox("Kind of mixture", list(FAMILIES), index, format_func=FAMILIES.__getitem__)
-        seed = right.number_input("Seed", 0, 2**31, settings.seed)
+        seed = right.number_input("Seed", 0, max(2**31, settings.seed), settings.seed)
         some = settings.structures if len(settings.structures) < len(STRUCTURES) else ()
         shapes = st.multiselect("Shapes to try", list(STRUCTURES), some, format_func=_shape, placeholder="All of them")
         if st.form_submit_button("Search again"):
             structures = tuple(code for code in STRUCTURES if code in shapes or not shapes)
             ks = tuple(range(low, high + 1))
-            st.session_state["settings"] = replace(settings, k=ks, structures=structures, family=family, seed=seed)
+            search_with(replace(settings, k=ks, structures=structures, family=family, seed=seed))
             st.rerun()
 
 
 def widen_button() -> None:
-    settings = current_settings()
+    settings = state.current().plan.search
     wider = replace(settings, k=tuple(range(min(settings.k), min(max(settings.k) + 6, MOST_GROUPS) + 1)))
     if wider != settings:
-        st.button(f"Try up to {max(wider.k)} segments", on_click=lambda: st.session_state.update(settings=wider))
+        st.button(f"Try up to {max(wider.k)} segments", on_click=search_with, args=(wider,))
 
 
 def option_cards(segmentation: Segmentation) -> None:
@@ -75,20 +79,18 @@ def option_cards(segmentation: Segmentation) -> None:
                 f"use {candidate}",
                 disabled=used,
                 on_click=choose,
-                args=(candidate,),
+                args=(None,) if candidate == search.recommended else (candidate.k, candidate.structure),
             )
     _override(search, current)
 
 
 def _override(search: Search, current: Candidate) -> None:
     sound = _distinct(search, current).query("status == 'ok'")
-    st.session_state.update({"chosen k": current.k, "chosen shape": current.structure})
     left, right, _ = st.columns(3)
     left.selectbox(
         "Or choose the number of segments",
         sound["n_components"].unique().tolist(),
-        key="chosen k",
-        on_change=lambda: choose(st.session_state["chosen k"]),
+        **state.bound("chosen k", current.k, choose),
     )
     if not search.recipe.measures:
         return
@@ -96,19 +98,18 @@ def _override(search: Search, current: Candidate) -> None:
         "Shape of the segments",
         sound.loc[sound["n_components"] == current.k, "covariance_type"].tolist(),
         format_func=_shape,
-        key="chosen shape",
         help="Whether segments may differ in size and shape, and tilt, which lets their columns go together.",
-        on_change=lambda: choose(Candidate(current.k, st.session_state["chosen shape"])),
+        **state.bound("chosen shape", current.structure, partial(choose, current.k)),
     )
 
 
-def evidence(segmentation: Segmentation) -> None:
+def evidence(project: Project, segmentation: Segmentation) -> None:
     """The criteria as curves and as a table. Cross-validation is run only when it is asked for."""
     search, frame = segmentation.search, _distinct(segmentation.search, segmentation.candidate)
     name = st.segmented_control("Criterion", list(CRITERIA), default="BIC", required=True, key="criterion")
     criterion, meaning = CRITERIA[name or "BIC"]
     if criterion not in frame:
-        scores = background("cross-validation", segmentation.search_key, search.cross_validated, "Cross-validating")
+        scores = state.result(project, project.cross_validated, "Cross-validating")
         frame = frame if scores is None else frame.merge(scores, how="left")
     marks = {"Recommended": search.recommended, "Lowest BIC": search.lowest_bic}
     if segmentation.candidate != search.recommended:

@@ -1,6 +1,8 @@
 """The controls that say what each column is for."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,7 +11,7 @@ import streamlit as st
 from gmm_core.data.options import ROLES
 from gmm_core.data.prepare.recipe import Recipe
 from gmm_core.data.table import Table
-from pages.ui.state import current_choices, load, widget_key
+from pages.ui.state import bound, change, current, keep, load, widget_key
 
 
 def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
@@ -18,7 +20,7 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
     key = widget_key(f"roles {st.session_state.get('role changes', 0)}")
     names = list(summaries["Column"])
 
-    def change() -> None:
+    def edited() -> None:
         edits = {names[int(row)]: cells["Role"] for row, cells in st.session_state[key]["edited_rows"].items()}
         st.session_state["role changes"] = st.session_state.get("role changes", 0) + 1
         set_roles(edits)
@@ -38,7 +40,7 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
         hide_index=True,
         height=35 * (min(len(summaries), 14) + 1) + 3,
         key=key,
-        on_change=change,
+        on_change=edited,
     )
     st.caption(
         "Double-click a role to change it. Measures make the segments; categories describe them, unless you add them."
@@ -47,72 +49,77 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
 
 def set_roles(roles: dict[str, str]) -> None:
     """Read the file again with these columns in these roles."""
-    source = st.session_state["source"]
-    merged = dict(source.options.roles) | roles
-    load(replace(source, options=replace(source.options, roles=tuple(merged.items()))))
+    project = current()
+    load(project.changed(roles=tuple(sorted((dict(project.plan.options.roles) | roles).items()))))
 
 
 def feature_controls(table: Table, recipe: Recipe | None) -> None:
     """The choice of features, logs, outcome and weight."""
-    choices = current_choices()
-    special = (choices.outcome, choices.weight)
-    offered = [c.name for c in table.with_role("measure", "category") if c.name not in special]
-    features = recipe.features if recipe else choices.columns or [c.name for c in table.with_role("measure")]
-    key = widget_key("features")
+    choices = current().plan.features
+    _feature_choice(table, recipe)
+    if recipe and recipe.measures:
+        logged = [measure.name for measure in recipe.measures if measure.logged]
+        st.multiselect(
+            "On a log scale",
+            [measure.name for measure in recipe.measures],
+            placeholder="None",
+            help="A log keeps a few large amounts from making segments of their own. Results stay in the file's units.",
+            **bound("logs", logged, partial(_set_logs, logged)),
+        )
+    first, second = st.columns(2)
+    varying = [column.name for column in table.with_role("measure", "category")]
+    hint = "Known labels or results, such as churn or faults. The fit never sees them; they describe and check it."
+    column_choice(first, "Outcome (optional)", "outcome", choices.outcome, varying, hint, _set_outcome)
+    numeric = [column.name for column in table.columns if column.numbers is not None]
+    hint = "Whole numbers count rows. Any others are relative."
+    column_choice(second, "Row weight (optional)", "weight", choices.weight, numeric, hint)
+
+
+def column_choice(
+    place: Any,
+    label: str,
+    field: str,
+    now: str | None,
+    names: list[str],
+    hint: str,
+    apply: Callable[[str | None], None] | None = None,
+) -> None:
+    """A choice of one column or none, for a field of the plan."""
+    options = names if now is None or now in names else [now, *names]
+    place.selectbox(label, options, index=None, placeholder="None", help=hint, **bound(field, now, apply))
+
+
+def _feature_choice(table: Table, recipe: Recipe | None) -> None:
+    plan = current().plan
+    choices = plan.features
+    offered = [
+        c.name for c in table.with_role("measure", "category") if c.name not in (choices.outcome, choices.weight)
+    ]
+    wanted = [*plan.include, *(c.name for c in table.with_role("measure") if c.name not in choices.exclude)]
+    used = [name for name in offered if name in (recipe.features if recipe else wanted)]
     # An emptied box stays empty, so that the visitor can clear it and then pick a few.
-    if st.session_state.get(key) != [] or choices.columns:
-        st.session_state[key] = [name for name in features if name in offered]
+    emptied = st.session_state.get(widget_key("features")) == [] and not (plan.include or choices.exclude)
     st.multiselect(
         "Columns that make the segments",
         offered,
-        key=key,
-        placeholder="Automatic: all the measures",
-        on_change=lambda: _change(columns=tuple(name for name in offered if name in st.session_state[key])),
-    )
-    if recipe and recipe.measures:
-        _log_choice(recipe)
-    first, second = st.columns(2)
-    varying = [column.name for column in table.columns if column.role in ("measure", "category")]
-    hint = "Known labels or results, such as churn or faults. The fit never sees them; they describe and check it."
-    _column_choice(first, "Outcome (optional)", "outcome", varying, hint)
-    numeric = [column.name for column in table.columns if column.numbers is not None]
-    _column_choice(
-        second, "Row weight (optional)", "weight", numeric, "Whole numbers count rows. Any others are relative."
+        placeholder="Automatic",
+        **bound("features", [] if emptied else used, partial(_set_features, used)),
     )
 
 
-def _column_choice(place: Any, label: str, field: str, names: list[str], hint: str) -> None:
-    key, now = widget_key(field), getattr(current_choices(), field)
-    st.session_state[key] = now
-    place.selectbox(
-        label,
-        names if now is None or now in names else [now, *names],
-        index=None,
-        key=key,
-        placeholder="None",
-        help=hint,
-        on_change=lambda: _change(**{field: st.session_state[key]}),
-    )
+def _set_features(used: list[str], picked: list[str]) -> None:
+    """Record what was added and removed, and not the whole list, so that the other columns follow their roles."""
+    plan, added, removed = current().plan, set(picked) - set(used), set(used) - set(picked)
+    include, exclude = (set(plan.include) | added) - removed, (set(plan.features.exclude) | removed) - added
+    if not picked:
+        include = exclude = set()
+    change(include=tuple(sorted(include)), exclude=tuple(sorted(exclude)))
 
 
-def _log_choice(recipe: Recipe) -> None:
-    key = widget_key("logs")
-    logged = {measure.name for measure in recipe.measures if measure.logged}
-    st.session_state[key] = [measure.name for measure in recipe.measures if measure.logged]
-
-    def change() -> None:
-        flipped = {name: name not in logged for name in logged.symmetric_difference(st.session_state[key])}
-        _change(logs=tuple(sorted((dict(current_choices().logs) | flipped).items())))
-
-    st.multiselect(
-        "On a log scale",
-        [measure.name for measure in recipe.measures],
-        key=key,
-        placeholder="None",
-        help="A log keeps a few large amounts from making segments of their own. Results stay in the file's units.",
-        on_change=change,
-    )
+def _set_logs(logged: list[str], picked: list[str]) -> None:
+    flipped = {name: name in picked for name in set(logged) ^ set(picked)}
+    change(logs=tuple(sorted((dict(current().plan.features.logs) | flipped).items())))
 
 
-def _change(**fields: Any) -> None:
-    st.session_state["choices"] = replace(current_choices(), **fields)
+def _set_outcome(name: str | None) -> None:
+    keep(replace(current(), plan=current().plan.with_outcome(name)))

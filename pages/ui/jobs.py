@@ -65,6 +65,13 @@ def start(name: str, key: Hashable, work: Callable[[Job], Any]) -> Job:
     return job
 
 
+def retry(name: str) -> None:
+    """Let work that was cancelled, or that failed, start again when it is next asked for."""
+    jobs = visit().jobs
+    if name in jobs and (jobs[name].cancelled or jobs[name].error):
+        del jobs[name]
+
+
 def _run(job: Job, work: Callable[[Job], Any]) -> None:
     try:
         job.result = work(job)
@@ -99,6 +106,4 @@ def _cancel(name: str) -> None:
 
 def _stopped(name: str, box: Callable[[str], Any], message: str) -> None:
     box(safe(message))
-    if st.button("Start again", key=f"restart {name}"):
-        del visit().jobs[name]
-        st.rerun()
+    st.button("Start again", key=f"restart {name}", on_click=retry, args=(name,))

@@ -1,6 +1,5 @@
 """The controls that load a file or an example, and that override how a file is read."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -11,10 +10,14 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gmm_core.data.examples import EXAMPLES
-from gmm_core.data.options import SEPARATORS, ReadOptions
+from gmm_core.data.options import SEPARATORS
+from gmm_core.data.read.workbook import sheet_names
 from gmm_core.errors import InputError
-from pages.ui.state import Source, load, load_example, upload_source
+from gmm_core.project import Project
+from gmm_core.project.files import Upload
+from pages.ui.state import load, load_example, load_file
 from pages.ui.text import safe
+from pages.ui.visit import visit
 
 ENCODING_NAMES = {
     "utf-8": "UTF-8",
@@ -34,7 +37,7 @@ DATE_ORDERS = {True: "day first", False: "month first"}
 
 def loader() -> None:
     """The uploader and the examples."""
-    uploader("Upload a table: CSV, TSV, Excel or Parquet", "table", lambda *file: load(upload_source(*file)))
+    uploader("Upload a table (CSV, TSV, Excel or Parquet), or open a saved project", "table", load_file)
     st.markdown("Or try a generated example:")
     for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
         column.button(example.title, key=f"example {name}", on_click=load_example, args=(name,), width="stretch")
@@ -50,7 +53,7 @@ def uploader(label: str, name: str, on_file: Callable[[bytes, str], None]) -> No
         upload, context = st.session_state[key], get_script_run_ctx()
         if isinstance(upload, UploadedFile) and context is not None:
             on_file(upload.getvalue(), upload.name)
-            # Streamlit would hold on to every file that the visitor ever uploaded.
+            # Streamlit would hold on to every file that the visitor ever uploaded, and has no public way to drop one.
             st.session_state[f"uploads {name}"] = count + 1
             context.uploaded_file_mgr.remove_file(context.session_id, upload.file_id)  # type: ignore[attr-defined]
 
@@ -58,27 +61,28 @@ def uploader(label: str, name: str, on_file: Callable[[bytes, str], None]) -> No
 
 
 def sheet_picker(
-    source: Source, sheets: tuple[str, ...], current: object = None, apply: Callable[[Source], None] = load
+    project: Project, sheets: tuple[str, ...], current: Any = None, apply: Callable[[Project], None] = load
 ) -> None:
     """The choice of sheet, for a workbook that has several."""
     if len(sheets) > 1:
         # A new key for each pick puts the box back to the loaded sheet if the picked one is refused.
         picks, index = st.session_state.get("sheet picks", 0), sheets.index(current) if current in sheets else None
-        picked = st.selectbox("Sheet", sheets, index, key=f"sheet {_key(source)} {picks}", width=360)
+        picked = st.selectbox("Sheet", sheets, index, key=f"sheet {hash(project.read)} {picks}", width=360)
         if picked not in (None, current):
             st.session_state["sheet picks"] = picks + 1
-            apply(replace(source, options=ReadOptions(sheet=picked)))
+            apply(project.on_sheet(picked, current))
             st.rerun()
 
 
-def reading_form(source: Source, decided: Mapping[str, Any], apply: Callable[[Source], None] = load) -> None:
+def reading_form(project: Project, decided: Mapping[str, Any], apply: Callable[[Project], None] = load) -> None:
     """An override for each of the reader's decisions."""
-    options, prefix = source.options, _key(source)
+    options, prefix = project.plan.options, hash(project.read)
 
     def pick(place: Any, label: str, field: str, names: Mapping[Any, str]) -> Any:
         found = names.get(decided.get(field)) if getattr(options, field) is None else None
         labels = {None: f"Automatic ({found})" if found else "Automatic", **names}
-        index = list(labels).index(getattr(options, field))
+        labels.setdefault(now := getattr(options, field), str(now))
+        index = list(labels).index(now)
         return place.selectbox(label, list(labels), index, format_func=labels.get, key=f"{field} {prefix}")
 
     def words(place: Any, label: str, field: str, hint: str) -> tuple[str, ...]:
@@ -115,26 +119,28 @@ def reading_form(source: Source, decided: Mapping[str, Any], apply: Callable[[So
             same_names = all(
                 getattr(chosen, f) == getattr(options, f) for f in ("encoding", "separator", "header_line")
             )
-            apply(replace(source, options=chosen if same_names else replace(chosen, roles=())))
+            apply(project.changed(options=chosen if same_names else replace(chosen, roles=())))
             st.rerun()
 
 
 def refusal() -> None:
     """Why the last file, or the last override, was refused, with the means to try again."""
-    if "refused" not in st.session_state:
+    tab = visit()
+    if "refused" not in tab.kept:
         return
-    source, cause = st.session_state["refused"]
-    loaded = st.session_state.get("source")
-    another_file = loaded is None or loaded.digest != source.digest
-    kept = " The data that you had loaded is unchanged." if loaded else ""
-    st.error((f"**{safe(source.name)} was not loaded.** " if another_file else "") + safe(cause) + kept)
-    if another_file:
+    name, project, cause = tab.kept["refused"]
+    another_file = not (project and tab.project and project.file == tab.project.file)
+    kept = " The data that you had loaded is unchanged." if tab.project else ""
+    st.error((f"**{safe(name)} was not loaded.** " if another_file else "") + safe(cause) + kept)
+    if project and another_file:
         with st.expander("Try to read it another way"):
-            with suppress(InputError):
-                sheet_picker(source, source.sheets())
-            reading_form(source, {})
-    st.button("Dismiss", on_click=lambda: st.session_state.pop("refused", None))
+            sheet_picker(project, sheets_of(project))
+            reading_form(project, {})
+    st.button("Dismiss", on_click=lambda: visit().kept.pop("refused", None))
 
 
-def _key(source: Source) -> str:
-    return hashlib.sha256(repr((source.digest, source.options)).encode()).hexdigest()[:16]
+def sheets_of(project: Project) -> tuple[str, ...]:
+    """The sheets of a file that could not be read as a table."""
+    with suppress(InputError):
+        return sheet_names(project.file.content) if isinstance(project.file, Upload) else ()
+    return ()

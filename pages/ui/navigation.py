@@ -5,13 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui.text import safe
+from pages.ui.downloads import drop_download
+from pages.ui.sidebar import work_in_hand
+from pages.ui.visit import recognise
 from pages.ui.warmup import warm_up_note
 
 FOLDER = Path(__file__).resolve().parents[1]
 STYLE = """<style>
 [data-testid=stMainBlockContainer] {padding: 3.5rem min(3rem, 4vw) 5rem; max-width: 1500px}
 [data-testid=stCaptionContainer] {opacity: 0.78}
+[class*=st-key-ready-], div:has(> [class*=st-key-ready-]) {display: none}
 </style>"""
 
 # File name, which is also the address: section, title, icon and the question that the page answers.
@@ -45,13 +48,16 @@ def open_page(name: str) -> None:
         # The server's first visit, if it comes straight to a page, bypasses app.py.
         navigation()
         st.rerun()
+    recognise()
+    if st.session_state.get("page") != name:
+        st.session_state["page"] = name
+        drop_download()
     _, title, _, question = PAGES[name]
     with st.container(gap=None):
         st.title(title, anchor=False)
         st.caption(question)
     with st.sidebar:
-        if table := st.session_state.get("table"):
-            st.caption(f"**{safe(table.name)}**  \nRows: {table.n_rows:,} · Columns: {len(table.columns):,}")
+        work_in_hand()
         warm_up_note()
 
 

@@ -1,6 +1,7 @@
 """The cards and the closer looks of the Segments page."""
 
 from collections.abc import Hashable
+from functools import partial
 
 import streamlit as st
 
@@ -13,8 +14,8 @@ from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView
 from gmm_core.segments.describe.naming import LONGEST_NAME
 from gmm_core.segments.membership import place
 from gmm_core.segments.stability import Stability
-from pages.ui.segmentation import rename
-from pages.ui.state import widget_key
+from pages.ui.segmentation import on_show
+from pages.ui.state import bound, change, current, widget_key
 from pages.ui.tables import blocks
 from pages.ui.text import input_errors, safe
 from pages.ui.visit import memo
@@ -23,27 +24,24 @@ from pages.ui.widgets import chart, choose_axes
 FIELDS_AT_ONCE = 8
 
 
-def cards(view: SegmentView, grades: Stability | None, key: Hashable) -> None:
+def cards(view: SegmentView, grades: Stability | None) -> None:
     k = len(view.model.names)
     grid = st.grid(4 if k in (4, 7, 8) else 3, min_column_width=215)
     for j, name in enumerate(view.model.names):
         with grid.container(border=True, height="stretch", vertical_alignment="distribute"):
             blocks(view.card(j, grades))
             with st.popover("Rename", type="tertiary", key=f"rename {j}"):
-                field = f"name {j} {hash(key)}"
-                st.session_state[field] = name
-                st.text_input(
-                    f"Name of segment {j + 1}", max_chars=LONGEST_NAME, key=field, on_change=_rename, args=(j, field)
-                )
-                if refusal := st.session_state.pop(f"{field} refused", None):
-                    st.error(safe(refusal))
+                control = bound(f"name {j}", name, partial(_rename, j))
+                st.text_input(f"Name of segment {view.model.numbers[j]}", max_chars=LONGEST_NAME, **control)
+            if refusal := st.session_state.pop(f"name {j} refused", None):
+                st.error(safe(refusal))
 
 
-def _rename(j: int, field: str) -> None:
+def _rename(j: int, name: str) -> None:
     try:
-        rename(j, st.session_state[field])
+        change(names=on_show(current()).renamed(j, name).plan.names)
     except InputError as error:
-        st.session_state[f"{field} refused"] = str(error)
+        st.session_state[f"name {j} refused"] = str(error)
 
 
 def differences(view: SegmentView) -> None:

@@ -1,112 +1,63 @@
-"""The segmentation that the pages share: the search, the chosen model with its names, and its stability."""
+"""The segmentation that the pages share."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
-from gmm_core.data.prepare.recipe import Choices
-from gmm_core.data.table import Table
-from gmm_core.segments.describe.naming import named, renamed
-from gmm_core.segments.model import Assignment, SegmentModel
-from gmm_core.segments.search import Candidate, Search, Settings, search_segments
-from gmm_core.segments.stability import Stability, stability
-from pages.ui.jobs import background, wait_for
-from pages.ui.state import current_choices, current_recipe, require_table
-from pages.ui.text import input_errors
-from pages.ui.visit import Job, visit
-
-
-@dataclass(frozen=True)
-class Segmentation:
-    """The chosen model and each row's segment. `key` changes with the fit and the choices, not the names."""
-
-    key: Hashable
-    table: Table
-    choices: Choices
-    search: Search
-    candidate: Candidate
-    model: SegmentModel
-    assignment: Assignment
-
-    @property
-    def search_key(self) -> Hashable:
-        return (self.table.digest, self.search.recipe, self.search.settings)
-
-    @property
-    def fit_key(self) -> Hashable:
-        return (self.search_key, self.candidate)
-
-
-def current_settings() -> Settings:
-    return st.session_state.get("settings", Settings())
-
-
-def choose(choice: Candidate | int) -> None:
-    """Use a candidate, or the best with so many segments, in place of the recommendation until the search changes."""
-    job = visit().jobs["search"]
-    if job.result is not None:
-        st.session_state["candidate"] = (job.key, job.result.best_with(choice) if isinstance(choice, int) else choice)
-
-
-def rename(segment: int, name: str) -> None:
-    """Give a segment, counted from 0, a new name on every page. Nothing is refitted; a bad name raises."""
-    job = visit().jobs["segmentation"]
-    job.result = replace(job.result, model=renamed(job.result.model, segment, name))
-    _remember(job.result)
+from gmm_core.project import Project
+from gmm_core.segments.result import Segmentation
+from gmm_core.segments.search import Settings
+from gmm_core.segments.stability import Stability
+from pages.ui.jobs import retry
+from pages.ui.state import change, current, job_name, require, require_project, result
+from pages.ui.text import safe
+from pages.ui.visit import visit
 
 
 def require_segmentation(
     example: str = "customers", so_far: Callable[[pd.DataFrame], None] | None = None
-) -> Segmentation:
-    """The visitor's segmentation. Until there is one, the page ends with the empty state or the search's progress."""
-    table, choices, settings = require_table(example), current_choices(), current_settings()
-    with input_errors():
-        # A choice that leaves the features as they are, such as most outcomes, needs no new search.
-        search_key = (table.digest, current_recipe(), settings)
-    search = wait_for(
-        "search",
-        search_key,
-        lambda job: search_segments(table, choices, settings, job, job.show),
-        "Searching",
-        so_far,
-    )
-    chosen_for, candidate = st.session_state.get("candidate", (None, None))
-    if chosen_for != search_key:
-        candidate = search.recommended
-    key, models = (table.digest, choices, settings, candidate), st.session_state.get("models", {})
-    known, previous = models.get((search_key, candidate)), next(reversed(models.values()), None)
+) -> tuple[Project, Segmentation]:
+    """The project on show and its segmentation. Until there is one, the page ends with the search's progress.
 
-    def describe(job: Job) -> Segmentation:
-        model = known or named(search.model(candidate), table, previous)
-        job(0.6, "assigning the rows")
-        return Segmentation(key, table, choices, search, candidate, model, model.assign(table))
-
-    segmentation = wait_for("segmentation", key, describe, "Describing the segments")
-    _remember(segmentation)
-    return segmentation
+    While a search with other settings is under way, or after it has stopped, the last finished one is on show.
+    """
+    require_project(example)
+    project, earlier = current(), on_show(current())
+    has_earlier = earlier != project
+    with st.container():
+        if result(project, project.search, "Searching", None if has_earlier else so_far):
+            visit().kept["searched"] = project.plan.search
+        elif has_earlier:
+            st.caption("Below is the last search that finished.")
+            project = earlier
+        else:
+            st.stop()
+        require(project, project.fitted, "Describing the segments")
+        chosen = project.get(project.segmentation)
+        for note in chosen.warnings:
+            if note.kind == "choice":
+                st.warning(safe(note))
+    return project, chosen
 
 
-def finished_segmentation() -> Segmentation | None:
-    """The segmentation of the current table and choices if there already is one. Starts and draws nothing."""
-    job = visit().jobs.get("segmentation")
-    if job is None or job.result is None:
-        return None
-    fresh = job.result.choices == current_choices() and job.result.search.settings == current_settings()
-    return job.result if fresh else None
+def on_show(project: Project) -> Project:
+    """The project, with the settings of the last finished search if its own has not finished."""
+    earlier = project.changed(search=visit().kept.get("searched", project.plan.search))
+    return earlier if earlier.has(earlier.search) else project
 
 
-def stability_of(segmentation: Segmentation) -> Stability | None:
+def search_with(settings: Settings) -> None:
+    """Search with these settings, even if that was cancelled before."""
+    change(search=settings)
+    retry(job_name(current().search))
+
+
+def choose(k: int | None, structure: str | None = None) -> None:
+    """Use the best model with so many segments, of this structure if one is given. None is the recommendation."""
+    change(chosen_k=k, chosen_structure=structure)
+
+
+def stability_of(project: Project) -> Stability | None:
     """The bootstrap grades, or None while their progress is drawn here."""
-    search, model = segmentation.search, segmentation.model
-    return background(
-        "stability", segmentation.fit_key, lambda job: stability(search, model, job), "Checking stability"
-    )
-
-
-def _remember(segmentation: Segmentation) -> None:
-    """Keep each model that the visitor has seen, the latest last, so that its names come back with it."""
-    models = st.session_state.setdefault("models", {})
-    models.pop(segmentation.fit_key, None)
-    models[segmentation.fit_key] = segmentation.model
+    return result(project, project.stability, "Checking stability")

@@ -1,130 +1,91 @@
-"""The visitor's table and choices. Setting one clears what was computed from it."""
+"""The visitor's project: how a file becomes one, how a control changes it, and how a page gets its results."""
 
-import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from gmm_core.data.examples import EXAMPLES
-from gmm_core.data.options import AUTOMATIC, ReadOptions
-from gmm_core.data.prepare.recipe import Choices, Recipe, learn_recipe
-from gmm_core.data.read.tables import read_table, table_from_frame
-from gmm_core.data.read.workbook import sheet_names
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
+from gmm_core.project import Project
+from gmm_core.project.files import Upload
+from gmm_core.project.steps import Step
+from gmm_core.project.storage import is_project, load_project
 from pages.ui.jobs import background
 from pages.ui.navigation import link
-from pages.ui.visit import Job, give_back_memory, memo, visit
+from pages.ui.visit import Job, visit
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Source:
-    """An upload or an example, and the options to read it with."""
-
-    name: str
-    digest: str
-    read: Callable[[ReadOptions], Table]
-    sheets: Callable[[], tuple[str, ...]] = tuple
-    options: ReadOptions = AUTOMATIC
-    outcome: str | None = None
-    generated: bool = False
+def current() -> Project:
+    """The project, on a page that has called `require_project` or in the callback of its controls."""
+    project = visit().project
+    if project is None:  # it expired, or was forgotten in a copy of this tab
+        st.stop()
+    return project
 
 
-def upload_source(content: bytes, name: str) -> Source:
-    digest = hashlib.sha256(content).hexdigest()
-    return Source(name, digest, partial(read_table, content, name), partial(sheet_names, content))
+def keep(project: Project) -> None:
+    visit().project = project
 
 
-def load_example(key: str) -> None:
-    example = EXAMPLES[key]
-    name = f"{example.title} (generated)"
-    load(Source(name, key, partial(table_from_frame, example.frame(), name), outcome=example.outcome, generated=True))
+def change(**values: Any) -> None:
+    """Give new values to fields of the plan. A change to how the file is read goes through `load`."""
+    keep(current().changed(**values))
 
 
-def load(source: Source) -> None:
-    """Queue a source to be read. It takes the place of the loaded table only if the reading succeeds."""
-    st.session_state["incoming"] = source
-    st.session_state.pop("refused", None)
+def bound(name: str, value: Any, apply: Callable[[Any], None] | None = None) -> dict[str, Any]:
+    """The arguments that make a control show `value`, and hand a new one to `apply`, or else to the field `name`.
+
+    Streamlit keeps a callback for the whole session, so `apply` must hold no result.
+    """
+    state, key = st.session_state, widget_key(name)
+    if key not in state or state[key] != value:
+        state[key] = value
+
+    def changed() -> None:
+        if visit().project is not None:
+            apply(state[key]) if apply else change(**{name: state[key]})
+
+    return {"key": key, "on_change": changed}
 
 
-def take_in() -> None:
-    """Read the queued source, if any. The page ends here while that lasts."""
-    source = st.session_state.get("incoming")
-    if source is None:
-        return
-
-    def read(_: Job) -> Table | str:
-        try:
-            return source.read(source.options)
-        except InputError as error:
-            return str(error)
-
-    jobs, key = visit().jobs, (source.name, source.digest, source.options)
-    if not ("reading" in jobs and jobs["reading"].key == key and jobs["reading"].cancelled):
-        result = background("reading", key, read, "Reading the file")
-        if isinstance(result, str):
-            st.session_state["refused"] = (source, result)
-        elif result is not None:
-            _adopt(source, result)
-        elif jobs["reading"].error is None:
-            st.stop()
-        else:
-            st.session_state["refused"] = (source, "It could not be read, and the server's log says why.")
-    del st.session_state["incoming"]
-    jobs.pop("reading", None)
-    st.rerun()
+def widget_key(name: str) -> str:
+    """A key for a widget whose options depend on the table, so that another table resets it."""
+    project = visit().project
+    return f"{name} {hash(project.table) if project else ''}"
 
 
-def _adopt(source: Source, table: Table) -> None:
-    old, old_table = st.session_state.get("source"), current_table()
-    same_file = old is not None and old.digest == source.digest
-    choices = _still_valid(current_choices(), table) if same_file else Choices(outcome=source.outcome)
-    if old_table is None or old_table.digest != table.digest:
-        visit().forget()
-        give_back_memory()
-        st.session_state.pop("anomalies", None)
-        if not (same_file and old_table is not None and old_table.names == table.names):
-            for name in ("settings", "candidate", "models"):
-                st.session_state.pop(name, None)
-    for name in ("source", "table"):
-        st.session_state.pop(name, None)  # Streamlit keeps an overwritten value until the next click.
-    st.session_state.update(source=source, table=table, choices=choices)
+def result(project: Project, step: Step[T], label: str, so_far: Callable[[Any], None] | None = None) -> T | None:
+    """A step's result, or None while its progress, or why it stopped, is drawn here."""
+    name = job_name(step)
+    if project.has(step):
+        if (job := visit().jobs.get(name)) and job.key != step:
+            visit().jobs.pop(name).cancel()
+        return project.get(step)
+    return background(name, step, lambda job: project.get(step, job), label, so_far)
 
 
-def _still_valid(choices: Choices, table: Table) -> Choices:
-    """The choices that name columns which the table, read anew, still has."""
-    names, usable = set(table.names), {column.name for column in table.with_role("measure", "category")}
-    return replace(
-        choices,
-        columns=tuple(name for name in choices.columns if name in usable),
-        exclude=tuple(name for name in choices.exclude if name in names),
-        outcome=choices.outcome if choices.outcome in names else None,
-        weight=choices.weight if choices.weight in names else None,
-        logs=tuple(pair for pair in choices.logs if pair[0] in names),
-    )
+def require(project: Project, step: Step[T], label: str) -> T:
+    """As `result`, but the page ends here until it is ready."""
+    found = result(project, step, label)
+    if found is None:
+        st.stop()
+    return found
 
 
-def current_table() -> Table | None:
-    return st.session_state.get("table")
+def job_name(step: Step[Any]) -> str:
+    return step.function.__name__.strip("_")
 
 
-def current_choices() -> Choices:
-    return st.session_state.get("choices", Choices())
-
-
-def current_recipe() -> Recipe:
-    """The features that the choices give on the loaded table. Raises if it cannot be fitted."""
-    table, choices = st.session_state["table"], current_choices()
-    return memo("recipe", choices, lambda: learn_recipe(table, choices))
-
-
-def require_table(example: str = "customers") -> Table:
-    """The visitor's table. Without one, the page ends with what to do next and offers `example`."""
+def require_project(example: str = "customers") -> tuple[Project, Table]:
+    """The project and its table. Without one, the page ends with what to do next and offers `example`."""
     take_in()
-    table = current_table()
-    if table is None:
+    project = visit().project
+    if project is None:
         with st.container(border=True):
             st.markdown("**No data yet.** Load a file on the Data page, or look around with a generated example.")
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -132,10 +93,57 @@ def require_table(example: str = "customers") -> Table:
                 st.button(label, type="primary", on_click=load_example, args=(example,))
                 link("data", "Load my own file")
         st.stop()
+    return project, require(project, project.table, "Reading the file")
+
+
+def load_example(key: str) -> None:
+    example = EXAMPLES[key]
+    file = Upload.of(example.frame().to_csv(index=False).encode(), f"{example.title} (generated)")
+    load(Project(file).changed(outcome=example.outcome))
+
+
+def load_file(content: bytes, name: str) -> None:
+    """Queue an upload, which is a table or a saved project."""
+    try:
+        load(load_project(content) if is_project(content, name) else Project(Upload.of(content, name)))
+    except InputError as error:
+        visit().kept["refused"] = (name, None, str(error))
+
+
+def load(project: Project) -> None:
+    """Queue a project to be read. It takes the place of the visitor's only if that succeeds."""
+    visit().kept["incoming"] = project
+    visit().kept.pop("refused", None)
+
+
+def take_in() -> None:
+    """Read the queued project, if any. The page ends here while that lasts."""
+    tab = visit()
+    project: Project | None = tab.kept.get("incoming")
+    if project is None:
+        return
+    job, is_new = tab.jobs.get("reading"), tab.project is None or tab.project.file != project.file
+    if not (job and job.key == project and job.cancelled):
+        found = background("reading", project, lambda job: _read(project, is_new, job), "Reading the file")
+        if isinstance(found, Table):
+            tab.stop()
+            keep(replace(project, plan=project.plan.within(found)))
+        elif found is None and tab.jobs["reading"].error is None:
+            st.stop()
+        else:
+            cause = found or "It could not be read, and the server's log says why."
+            tab.kept["refused"] = (project.file.name, project, cause)
+    del tab.kept["incoming"]
+    tab.jobs.pop("reading", None)
+    st.rerun()
+
+
+def _read(project: Project, is_new: bool, job: Job) -> Table | str:
+    """The table, or why it is refused."""
+    try:
+        table = project.get(project.table, job)
+    except InputError as error:
+        return str(error)
+    if is_new and all(column.numbers is None and column.role not in ("category", "date") for column in table.columns):
+        return "It is no table that can be used: no column holds numbers, dates, or values that repeat."
     return table
-
-
-def widget_key(name: str) -> str:
-    """A key for a widget whose options depend on the table, so that another table resets it."""
-    table = current_table()
-    return f"{name} {table.digest[:16] if table else ''}"

@@ -1,22 +1,35 @@
-"""What the server holds for one visitor, and when it lets go."""
+"""What the server holds for one browser tab, how it knows the tab again after a reload, and when it lets go."""
 
 import gc
+import os
 import time
-import weakref
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event, Lock, Thread
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 import streamlit as st
-from streamlit.runtime import Runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from gmm_core.progress import Cancelled
 
+if TYPE_CHECKING:
+    from gmm_core.project import Project
+
 T = TypeVar("T")
+KEEP_MINUTES = float(os.environ.get("GMM_KEEP_MINUTES", 60))  # after a tab was last open
+_RESULTS_MINUTES = KEEP_MINUTES / 6  # results are large and can be computed again, so they go sooner
+_PULSE_SECONDS = min(60 * _RESULTS_MINUTES / 4, 60)
 _SWEEP_DUE = Lock()
+
+# The secret stays in the tab's own storage. An address can be passed on, and a cookie goes to every port of a host.
+_SECRET_BYTES = 32
+_TELL_SECRET = f"""export default ({{setStateValue}}) => {{
+    const bytes = crypto.getRandomValues(new Uint8Array({_SECRET_BYTES}))
+    let secret = Array.from(bytes, byte => byte.toString(16).padStart(2, "0")).join("")
+    try {{ secret = sessionStorage.gmmVisit ??= secret }} catch {{ /* storage is off, so a reload starts afresh */ }}
+    setStateValue("secret", secret)
+}}"""
 
 # Arrow's own allocator keeps much of what threads that have ended once used.
 pa.set_memory_pool(pa.system_memory_pool())
@@ -51,63 +64,86 @@ class Job:
 
 @dataclass
 class Visit:
-    """One visitor's results, by name. Each name holds its latest result only, which bounds the memory."""
+    """One tab's work. Each name in `memos` and `jobs` holds its latest result only, which bounds the memory."""
 
+    project: "Project | None" = None
+    kept: dict[str, Any] = field(default_factory=dict)  # what is no part of the project, such as a file to score
     memos: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
     jobs: dict[str, Job] = field(default_factory=dict)
+    seen: float = field(default_factory=time.monotonic)
 
-    def forget(self) -> None:
-        """Stop the work in hand and drop every result."""
+    def stop(self) -> None:
+        """Stop the work in hand, and let go of what the pages computed."""
         for job in list(self.jobs.values()):
             job.cancel()
-        self.jobs.clear()
-        self.memos.clear()
+        self.jobs, self.memos = {}, {}
+        give_back_memory()
+
+    def rest(self) -> None:
+        """Let go of all that can be computed again."""
+        self.stop()
+        if project := self.project:
+            self.project = replace(project, cache=type(project.cache)())
+
+    def forget(self) -> None:
+        self.project, self.kept = None, {}
+        self.stop()
 
 
 def visit() -> Visit:
-    """The current visitor's results."""
-    if "visit" not in st.session_state:
-        st.session_state["visit"] = new = Visit()
-        context = get_script_run_ctx()
-        if context and Runtime.exists():
-            arguments = (Runtime.instance(), context.session_id, weakref.ref(new))
-            Thread(target=_release_when_gone, args=arguments, name="visit", daemon=True).start()
     return st.session_state["visit"]
 
 
+def recognise() -> None:
+    """Find the tab's work. A new session ends its first run here, and runs again once the tab has told its secret."""
+    state = st.session_state
+    if "visit" not in state and st.context.url is None:  # no browser
+        state["visit"] = Visit()
+    elif "visit" not in state:
+        ask = st.components.v2.component("visit", js=_TELL_SECRET)
+        secret = ask(key="tab", on_secret_change=lambda: None).get("secret")
+        if not isinstance(secret, str) or len(secret) != 2 * _SECRET_BYTES:
+            st.stop()
+        state.update(secret=secret, visit=_visits().setdefault(secret, Visit()))
+        st.rerun()
+    with st.sidebar:
+        _pulse()
+
+
+@st.fragment(run_every=_PULSE_SECONDS)
+def _pulse() -> None:
+    state = st.session_state
+    if "secret" in state:
+        visit().seen = time.monotonic()
+        state["visit"] = _visits().setdefault(state["secret"], visit())  # it may have expired while the tab slept
+
+
+@st.cache_resource(show_spinner=False)
+def _visits() -> dict[str, Visit]:
+    """Every tab's work, by its secret."""
+    visits: dict[str, Visit] = {}
+    Thread(target=_expire, args=(visits,), name="expiry", daemon=True).start()
+    return visits
+
+
+def _expire(visits: dict[str, Visit]) -> None:
+    while True:
+        time.sleep(_PULSE_SECONDS)
+        for secret, each in list(visits.items()):
+            away = (time.monotonic() - each.seen) / 60
+            if away > KEEP_MINUTES:
+                visits.pop(secret).forget()
+            elif away > _RESULTS_MINUTES and (each.jobs or each.memos):
+                each.rest()
+
+
 def memo(name: str, key: Hashable, compute: Callable[[], T]) -> T:
-    """The result of quick work, computed again only when `key` or the visitor's table changes."""
+    """The result of quick work for one page. `key` must cover all that it depends on, as the project's steps do."""
     memos = visit().memos
     if name not in memos or memos[name][0] != key:
         memos.pop(name, None)
         memos[name] = (key, compute())
     return memos[name][1]
-
-
-def _release_when_gone(runtime: Runtime, session: str, reference: "weakref.ref[Visit]") -> None:
-    # Streamlit drops an expired session only when another visitor leaves, and never stops its threads.
-    # A session must be closed before it expires, and not at once, for the visitor may reconnect.
-    patience = st.get_option("server.disconnectedSessionTTL") / 2
-    last_seen = time.monotonic()
-    while time.monotonic() - last_seen < patience:
-        time.sleep(1)
-        if reference() is None:
-            return
-        if runtime.is_active_session(session):
-            last_seen = time.monotonic()
-    if gone := reference():
-        gone.forget()
-        del gone
-    runtime.stopped.get_loop().call_soon_threadsafe(_close, runtime, session)  # type: ignore[attr-defined]
-    give_back_memory()
-
-
-def _close(runtime: Runtime, session: str) -> None:
-    # The server's loop keeps hold of the last session that it served, closed or not.
-    if info := runtime._session_mgr.get_session_info(session):
-        runtime.close_session(session)
-        info.session.session_state.clear()
-        info.session._fragment_storage.clear()
 
 
 def give_back_memory() -> None:

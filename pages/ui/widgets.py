@@ -1,20 +1,12 @@
 """Controls and displays that several pages use."""
 
-import hashlib
-import re
-from collections.abc import Callable, Hashable, Mapping
-from pathlib import PurePath
-from threading import Thread
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime import Runtime
-from streamlit.runtime.scriptrunner import add_script_run_ctx, get_script_run_ctx
 
 from gmm_core.data.prepare.recipe import Recipe
 from pages.ui.state import widget_key
-
-MIME = {".csv": "text/csv", ".json": "application/json", ".html": "text/html"}
 
 
 def chart(drawing: Any, note: str = "") -> None:
@@ -25,30 +17,6 @@ def chart(drawing: Any, note: str = "") -> None:
     st.altair_chart(compact, width="stretch")
     if note:
         st.caption(note)
-
-
-def download(label: str, name: str, key: Hashable, make: Callable[[], bytes | str], primary: bool = False) -> None:
-    """A button that downloads `make()`, which runs on the click and without Streamlit.
-
-    The `repr` of `key` must cover all that determines the content. Its digest goes into the file name, because
-    Streamlit tells large downloads apart by little more than their names, across all visitors.
-    """
-    path = PurePath(re.sub(r"[^\w.-]+", "-", name))
-    digest = hashlib.sha256(repr(key).encode()).hexdigest()[:12]
-    file_name, mime, context = f"{path.stem}-{digest}{path.suffix}", MIME[path.suffix], get_script_run_ctx()
-
-    def make_and_hold() -> bytes:
-        # A file made on a click belongs to nobody, so any two runs of any visitor's page delete it, fetched or not.
-        # Added in this visitor's name, it lasts until their own next run.
-        made = make()
-        content = made.encode() if isinstance(made, str) else made
-        holder = Thread(target=Runtime.instance().media_file_mgr.add, args=(content, mime, "download", file_name, True))
-        add_script_run_ctx(holder, context).start()
-        holder.join()
-        return content
-
-    kind: Any = "primary" if primary else "secondary"
-    st.download_button(label, make_and_hold, file_name=file_name, mime=mime, on_click="ignore", type=kind)
 
 
 def choose_axes(recipe: Recipe) -> tuple[str, ...]:

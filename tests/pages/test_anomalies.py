@@ -9,6 +9,10 @@ from gmm_core.data.examples import sensors
 from gmm_core.present.anomaly_report import anomaly_report
 
 
+def in_use(dashboard):
+    return dashboard.result("detection"), dashboard.result("rule")
+
+
 def by(dashboard, kind):
     return dashboard.set("segmented_control", "Set the threshold by", kind)
 
@@ -21,7 +25,7 @@ def look(dashboard, view):
 
 def test_every_rule_moves_the_threshold_without_a_refit(dashboard):
     dashboard.open("anomalies").click("Try the example")
-    detection, _ = dashboard.state["anomalies"]
+    detection, _ = in_use(dashboard)
     for kind, widget, label, value, rule in [
         ("False alarms", "select_slider", "False-alarm rate", 5, Rule("false_alarm_rate", 0.05)),
         ("Top N", "number_input", "Review budget", 12, Rule("top", 12)),
@@ -30,7 +34,7 @@ def test_every_rule_moves_the_threshold_without_a_refit(dashboard):
         ("Score", "slider", "Score", 4.0, Rule("score", 4.0)),
     ]:
         by(dashboard, kind).set(widget, label, value)
-        assert dashboard.state["anomalies"] == (detection, rule)
+        assert in_use(dashboard) == (detection, rule)
         count = detection.flags(rule).sum()
         assert f"Flagged rows: {count}" in dashboard.text and len(dashboard.app.dataframe[0].value) == min(count, 200)
 
@@ -38,7 +42,7 @@ def test_every_rule_moves_the_threshold_without_a_refit(dashboard):
 def test_the_cheapest_threshold_can_be_taken_and_the_report_agrees(dashboard):
     dashboard.example("sensors").open("anomalies").set("radio", "What do you know", "Its normal rows are known good")
     look(dashboard, "Against the outcome").set("number_input", "Cost of a miss", 50.0).click("Use this threshold")
-    detection, rule = dashboard.state["anomalies"]
+    detection, rule = in_use(dashboard)
     assert detection.known_good and rule == detection.least_cost_rule(50, 1)
 
     report = anomaly_report(detection, rule, costs=(50, 1), recall_by="Fault kind")
@@ -47,7 +51,7 @@ def test_the_cheapest_threshold_can_be_taken_and_the_report_agrees(dashboard):
     assert "If a miss costs 50" in report and report.count("<img") == 6
 
     dashboard.open("data").open("anomalies")
-    assert dashboard.state["anomalies"] == (detection, rule)
+    assert in_use(dashboard) == (detection, rule)
 
 
 def test_scores_over_time_and_the_plain_likelihood(dashboard):
@@ -71,7 +75,7 @@ def test_a_column_name_stays_text(dashboard, name):
     dashboard.upload(frame).open("anomalies")
     assert f"{name} is 40, typically" in dashboard.text
     assert not any("![x]" in element.value for element in dashboard.app.markdown)
-    assert "<b id=marker>" not in anomaly_report(*dashboard.state["anomalies"])
+    assert "<b id=marker>" not in anomaly_report(*in_use(dashboard))
 
 
 def test_too_few_rows_get_a_message(dashboard):

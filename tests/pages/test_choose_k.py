@@ -14,7 +14,7 @@ def candidates(dashboard):
 
 
 def in_use(dashboard):
-    return dashboard.state["visit"].jobs["segmentation"].result
+    return dashboard.result("segmentation")
 
 
 def test_the_elongated_groups_give_the_known_table(dashboard):
@@ -38,11 +38,10 @@ def test_an_override_holds_on_other_pages_and_repeats_no_search(dashboard):
     assert dashboard.state["visit"].jobs["search"] is search
 
 
-def test_a_new_outcome_keeps_the_search_and_the_override(dashboard):
+def test_a_new_outcome_keeps_the_override(dashboard):
     dashboard.upload(blobs(3).assign(side=["l", "r"] * 120)).open("choose_k").set("selectbox", "Or choose", 2)
-    search = in_use(dashboard).search
     chosen = in_use(dashboard.open("data").set("selectbox", "Outcome", "side").open("choose_k"))
-    assert chosen.search is search and (chosen.candidate.k, chosen.choices.outcome) == (2, "side")
+    assert (chosen.candidate.k, chosen.choices.outcome) == (2, "side")
 
 
 def test_a_rejected_candidate_says_why(dashboard):

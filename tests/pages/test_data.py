@@ -74,8 +74,8 @@ def test_a_reading_decision_can_be_overridden(dashboard):
     dashboard.upload(shoppers()).set("selectbox", "Outcome", "plan")
     dashboard.widget("number_input", "Line of the column names").set_value(0)
     dashboard.click("Read again")
-    assert dashboard.state["table"].n_rows == 121
-    assert dashboard.state["choices"].outcome is None
+    assert dashboard.result("table").n_rows == 121
+    assert dashboard.result("choices").outcome is None
 
 
 def test_the_encoding_can_be_changed(dashboard):

@@ -5,7 +5,6 @@ import weakref
 import pytest
 
 from gmm_core.segments.search import search_segments
-from pages.ui import segmentation
 from pages.ui.navigation import PAGES
 from pages.ui.text import safe
 
@@ -22,7 +21,7 @@ def gate(monkeypatch):
             progress(0.5, "held")
         return search_segments(table, choices, settings, progress, on_table)
 
-    monkeypatch.setattr(segmentation, "search_segments", held)
+    monkeypatch.setattr("gmm_core.project.search_segments", held)
     yield opened
     opened.set()
 
@@ -54,7 +53,7 @@ def test_replacing_the_file_stops_its_search(dashboard, gate):
     job = dashboard.state["visit"].jobs["search"]
     look_at(dashboard, "data")
     dashboard.app.button(key="example elongated").click().run()
-    while "incoming" in dashboard.state:
+    while "incoming" in dashboard.state["visit"].kept:
         dashboard.app.run()
     assert job.finished.wait(30) and job.result is None
 
@@ -63,7 +62,7 @@ def test_replacing_the_file_releases_all_that_came_from_it(dashboard):
     dashboard.example("sensors")
     for page in PAGES:
         dashboard.open(page)
-    held = [weakref.ref(dashboard.state["table"]), weakref.ref(dashboard.state["visit"].jobs["search"].result)]
+    held = [weakref.ref(dashboard.result("table")), weakref.ref(dashboard.state["visit"].jobs["search"].result)]
     dashboard.example("apples")
     gc.collect()
     assert [reference() for reference in held] == [None, None]

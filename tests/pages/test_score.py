@@ -18,7 +18,7 @@ def test_the_current_segments_score_a_file_under_their_new_names(dashboard):
     upload(dashboard, "Upload the new file", customers(1, 300), "later.csv")
     assert "looks like the one" in dashboard.text
     assert "Regulars" in set(dashboard.app.dataframe[0].value["segment_name"])
-    assert dashboard.state["table"].n_rows == 2000
+    assert dashboard.result("table").n_rows == 2000
 
 
 def test_bad_input_is_named_and_the_model_stays(dashboard):

@@ -32,18 +32,10 @@ def view(dashboard, name):
     return dashboard.run()
 
 
-@pytest.fixture
-def downloads(monkeypatch):
-    """What each download button would deliver, by its label."""
-    made = {}
-    monkeypatch.setattr("pages.ui.widgets.download", lambda label, _, key, make, **__: made.update({label: make}))
-    return made
-
-
-def test_the_page_the_report_and_the_export_agree_on_every_figure(dashboard, downloads):
+def test_the_page_the_report_and_the_export_agree_on_every_figure(dashboard):
     dashboard.example("customers").open("segments").set("text_input", "Name of segment 2", "Young & <b>thrifty")
-    page, report = cards(html_of(dashboard)), downloads["Download the report"]()
-    rows = pd.read_csv(io.BytesIO(downloads["Download the rows"]()))
+    page, report = cards(html_of(dashboard)), dashboard.download("Download the report").decode()
+    rows = pd.read_csv(io.BytesIO(dashboard.download("Download the rows")))
     assert len(page) == 4 and page == cards(report)
     assert dashboard.app.subheader[0].value.replace("\\", "") in unescape(report)
 
@@ -98,7 +90,7 @@ def test_a_customer_is_placed_from_some_values(dashboard):
 
 
 @pytest.mark.parametrize("kind", ["no groups", "one column", "categories"])
-def test_every_view_and_download_works_on_unusual_tables(dashboard, downloads, kind):
+def test_every_view_and_download_works_on_unusual_tables(dashboard, kind):
     rng = np.random.default_rng(0)
     second = rng.random((300, 1)) < 0.4
     frame = {
@@ -110,22 +102,25 @@ def test_every_view_and_download_works_on_unusual_tables(dashboard, downloads, k
     assert len(cards(html_of(dashboard))) == (1 if kind == "no groups" else 2)
     for name in ("Map", "Rules of thumb", "Members", "Where would this one go?"):
         view(dashboard, name)
-    assert cards(downloads["Download the report"]()) == cards(html_of(dashboard))
-    assert b'"kind":"segments"' in downloads["Save the model"]()
+    assert cards(dashboard.download("Download the report").decode()) == cards(html_of(dashboard))
+    assert b'"kind":"segments"' in dashboard.download("Save the model")
     dashboard.open("compare")
     assert ("nothing to compare" if kind == "no groups" else "agree on") in dashboard.text
 
 
-def test_segments_forced_on_data_without_groups_say_so(dashboard, downloads):
+def test_segments_forced_on_data_without_groups_say_so(dashboard):
     dashboard.upload(pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2))).add_prefix("x")).open("choose_k")
     dashboard.set("selectbox", "Or choose the number", 3).open("segments")
-    assert "slices of one spread" in dashboard.text and "slices of one spread" in downloads["Download the report"]()
+    assert (
+        "slices of one spread" in dashboard.text
+        and "slices of one spread" in dashboard.download("Download the report").decode()
+    )
 
 
-def test_accuracy_is_only_spoken_of_against_known_labels(dashboard, downloads):
+def test_accuracy_is_only_spoken_of_against_known_labels(dashboard):
     text = dashboard.open("compare").click("Try the example").text
     assert "The mixture does better" in text and "Mixture: matched accuracy: 99." in text
-    differing = pd.read_csv(io.BytesIO(downloads["Download the rows on which they differ"]()))
+    differing = pd.read_csv(io.BytesIO(dashboard.download("Download the rows on which they differ")))
     assert f"Rows on which they differ: {len(differing)}" in text
     assert (differing["segment"] != differing["kmeans_cluster"]).all()
     text = dashboard.upload(customers(n=400)).open("compare").text
