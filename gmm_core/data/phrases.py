@@ -25,6 +25,24 @@ COUNTS = {
     "higher": "more",
     "mid": "some",
 }
+RECENCY = {
+    "no": "bought on the last day",
+    "with": "bought before the last day",
+    "very low": "bought most recently",
+    "low": "bought lately",
+    "lower": "bought more recently",
+    "mid": "bought a while ago",
+    "higher": "quiet for longer",
+    "high": "lapsed",
+    "very high": "long lapsed",
+    "varied": "some recent, some lapsed",
+}
+SHARES = {"very low": "least on", "low": "little on", "high": "much on", "very high": "most on", "no": "nothing on"}
+# Beside a recency, these are the rest of what retailers call RFM, and a frequency is no pitch.
+RFM = {"frequency": "number of orders", "monetary": "spend", "monetary value": "spend", "total spend": "spend"}
+RFM |= {"days since first order": "tenure"}
+_RECENCY = re.compile(r"recency\b.*|(days|weeks|months) since (the )?last (order|purchase|sale|transaction)")
+_COUNT = re.compile(r"(?:num|number of|no\.? of|nb) (.+s)")
 UNITS = ("mm", "cm", "km", "g", "kg", "ms", "usd", "eur", "gbp", "pct")
 
 
@@ -60,6 +78,8 @@ def percent(share: float) -> str:
 def spoken(names: Sequence[str]) -> dict[str, str]:
     """Column names as words: 'AnnualIncome (k$)' is 'annual income'. Names that would then clash stay as typed."""
     words = {name: _words(name) for name in names}
+    if any(map(_RECENCY.fullmatch, words.values())):
+        words = {name: RFM.get(said, said) for name, said in words.items()}
     uses = Counter(words.values())
     return {name: said if said and uses[said] == 1 else name for name, said in words.items()}
 
@@ -72,7 +92,11 @@ def yes_level(levels: Sequence[str]) -> int | None:
 
 def graded(grade: str, said: str) -> str:
     """A grade such as 'very high' with a column's words, as people put it: 'long tenure', 'many orders', 'older'."""
-    count = re.fullmatch(r"(?:num|number of|no\.? of|nb) (.+s)", said)
+    count = _COUNT.fullmatch(said)
+    if _RECENCY.fullmatch(said):
+        return RECENCY[grade]
+    if said.startswith("share spent on ") and grade in SHARES:
+        return f"spend {SHARES[grade]} {said.removeprefix('share spent on ')}"
     if said == "age":
         return AGES.get(grade, f"{grade} age")
     if count:
@@ -81,6 +105,18 @@ def graded(grade: str, said: str) -> str:
         grade = grade.replace("high", "long").replace("low", "short")
         said = said.removesuffix(" length") if grade.endswith(("long", "short")) else said
     return f"{grade} {said}"
+
+
+def single(said: str) -> str:
+    """'one order' for 'number of orders', and nothing for a column that is not named as a count of a plain plural."""
+    count = _COUNT.fullmatch(said)
+    return f"one {count[1][:-1]}" if count and not count[1].endswith(("es", "ss")) else ""
+
+
+def answer(level: str) -> str:
+    """An ordered answer without its code: '1 Extremely well' is 'extremely well'."""
+    words = re.sub(r"^\d\d?[\s.):=-]+(?=[A-Z][a-z])|\s*\(-?\d+\)$", "", level) or level
+    return words[0].lower() + words[1:] if words[1:2].islower() else words
 
 
 def _words(name: str) -> str:

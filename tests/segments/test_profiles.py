@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 
 from gmm_core.data.read.tables import table_from_frame
+from gmm_core.errors import InputError
 from gmm_core.segments.describe import profiles
 from gmm_core.segments.describe.profiles import Groups, profile
+from gmm_core.segments.describe.ratings import rating_blocks
+from gmm_core.segments.describe.totals import total_by_segment
 
 
 def people(n=600):
@@ -41,13 +44,47 @@ def test_figures_equal_those_of_pandas():
     assert found.outcome.values == pytest.approx((frame["left"] == "Yes").groupby(segment).mean().to_numpy())
 
 
-def test_an_outcome_gives_a_mean_or_the_commonest_of_many_levels():
+def test_an_outcome_gives_a_mean_or_the_level_that_marks_each_segment():
     frame, segment = people()
     assert profiled(frame, segment, outcome="spend").outcome.values == pytest.approx(
         frame.groupby(segment)["spend"].mean().to_numpy()
     )
     kinds = profiled(frame.assign(kind=np.array(["c", "a", "b"])[segment]), segment, outcome="kind").outcome
     assert kinds.levels == ("c", "a", "b") and kinds.values.tolist() == [1, 1, 1]
+
+
+def test_an_outcome_with_several_values_shows_where_the_segments_differ():
+    frame, segment = people()
+    draw = np.random.default_rng(7).random(len(frame))
+    health = np.select([draw < np.take((0.08, 0.1, 0.32), segment), draw > 0.92], ["poor", "excellent"], "average")
+    outcome = profiled(frame.assign(health=health), segment, outcome="health").outcome
+    assert outcome.several.levels == ("poor", "average", "excellent") and outcome.levels[2] == "poor"
+    assert outcome.comparable().values == pytest.approx(pd.Series(health == "poor").groupby(segment).mean().to_numpy())
+
+
+def test_the_share_of_a_total_is_weighted_and_its_column_is_guessed():
+    frame = pd.DataFrame({"Spending score": [9.5, 8, 7, 1], "Avg revenue": 1.5, "Revenue": [10.5, np.nan, 19.5, 35]})
+    table, groups = table_from_frame(frame), Groups(np.array([0, 0, 0, 1]), 2, np.array([1.0, 1, 1, 2]))
+    total = total_by_segment(table, groups, None)
+    assert (total.name, total.shares.tolist()) == ("Revenue", [0.3, 0.7])
+    assert total_by_segment(table, groups, "") is None
+    with pytest.raises(InputError, match="no positive total"):
+        total_by_segment(table_from_frame(-frame), groups, "Revenue")
+
+
+def test_questions_on_one_scale_form_a_block():
+    rng, segment = np.random.default_rng(0), np.arange(400) % 2
+    scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    given = rng.binomial(4, np.where(segment, 0.7, 0.4), (6, 400))
+    given[2] = np.maximum(given[2], 1)  # nobody disagreed strongly
+    frame = pd.DataFrame({f"q{i}": scale[row] if i < 3 else row + 1 for i, row in enumerate(given)})
+    table = table_from_frame(frame.assign(visits=rng.poisson(1, 400).clip(0, 5)))
+    found = profile(table, Groups(segment, 2, np.ones(400)), ["q3", "q4", "q5", "visits"], ["q0", "q1", "q2"])
+    numbers, words = rating_blocks(found)
+    assert (words.scale, numbers.names) == (tuple(scale), ("q3", "q4", "q5"))
+    assert np.r_[words.means, numbers.means] == pytest.approx(
+        pd.DataFrame(given.T).groupby(segment).mean().to_numpy().T
+    )
 
 
 def test_a_1_is_a_yes_only_beside_a_0():

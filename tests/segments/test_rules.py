@@ -31,18 +31,25 @@ def test_a_cut_is_a_round_number_in_the_gap():
     assert [rule.conditions for rule in found] == [("x is up to 0.3",), ("x is over 0.3",)]
 
 
-def test_accuracy_is_held_out_so_noise_earns_no_credit():
+def test_a_rule_that_is_mostly_wrong_on_held_out_rows_is_not_offered():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(300, 40))).add_prefix("x")
-    found = learned(frame, np.arange(300) % 5, k=5)
-    assert np.mean([rule.precision for rule in found]) < 0.32
+    assert learned(frame, np.arange(300) % 5, k=5) == (None,) * 5
+
+
+def test_ordered_answers_are_taken_as_a_range_in_their_order():
+    scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    given = np.arange(1000) % 5
+    low, high = learned(pd.DataFrame({"Q1": scale[given]}), given >= 2)
+    assert low.conditions == ("Q1 is Strongly disagree or Disagree",)
+    assert high.conditions == ("Q1 is from Neutral to Strongly agree",)
 
 
 def test_a_missing_cell_meets_no_condition_and_weights_count():
     frame = pd.DataFrame({"x": np.r_[np.linspace(0, 1, 900), np.linspace(5, 6, 300), np.full(100, np.nan)]})
-    segment, weights = np.arange(1300) >= 900, np.where(frame["x"].isna(), 3.0, 1.0)
+    segment, weights = np.arange(1300) >= 900, np.where(frame["x"].isna(), 2.0, 1.0)
     assert learned(frame, segment)[1].recall == pytest.approx(0.75, abs=0.08)
-    assert learned(frame, segment, weights=weights)[1].recall == pytest.approx(0.5, abs=0.1)
+    assert learned(frame, segment, weights=weights)[1].recall == pytest.approx(0.6, abs=0.08)
 
 
 def test_one_segment_or_an_empty_one_has_no_rule():

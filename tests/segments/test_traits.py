@@ -41,6 +41,31 @@ def test_grades_follow_everyday_speech():
     assert names(*around([[0], [9]], ["NumOrders"])) == ("Few orders", "Many orders")
 
 
+def test_recency_frequency_and_money_read_as_a_shopkeeper_says_them():
+    assert names(*around([(0, 9), (9, 0)], ["Recency", "Monetary"])) == (
+        "Bought lately, high spend",
+        "Lapsed, low spend",
+    )
+    frame, segment = around([(0, 9), (9, 0)], ["recency_days", "frequency"])
+    frame.loc[segment == 1, "frequency"] = 1
+    assert names(frame, segment) == ("Bought lately, many orders", "Lapsed, one order")
+    assert names(*around([[0], [9]], ["frequency"])) == ("Low frequency", "High frequency")
+
+
+def test_a_segment_that_leans_one_way_on_ordered_answers_is_named_by_them():
+    scale, segment = np.array(["1 Very poor", "2 Poor", "3 Fair", "4 Good", "5 Very good"]), np.arange(600) % 2
+    given = np.random.default_rng(0).binomial(4, np.where(segment, 0.75, 0.25))
+    assert names(pd.DataFrame({"Service": scale[given]}), segment) == ("Service: poor", "Service: good")
+
+
+def test_a_segment_that_is_ordinary_in_the_features_is_named_by_another_column():
+    frame, segment = around([[0], [0]], ["x"])
+    table = table_from_frame(frame.assign(vote=np.where((np.arange(200) % 8 > 0) ^ segment, "Left", "Right")))
+    groups = Groups(segment, 2, np.ones(200))
+    found = segment_names(profile(table, groups, ["x"], []), lambda: profile(table, groups, [], ["vote"]))
+    assert found == ("Vote: Left", "Vote: Right")
+
+
 def test_zeros_spread_and_categories_have_their_own_words():
     frame, segment = around([[50], [50]], ["loan"])
     assert names(frame * segment[:, None], segment) == ("No loan", "With loan")

@@ -6,7 +6,7 @@ import numpy as np
 
 from gmm_core.data.table import Table
 from gmm_core.progress import Progress, silent
-from gmm_core.segments.describe.profiles import Groups, Profile, profile
+from gmm_core.segments.describe.profiles import Groups, Profile, few_levels, profile, unfitted
 from gmm_core.segments.describe.rules import Rule, rules
 from gmm_core.segments.describe.traits import defining_traits
 from gmm_core.segments.membership import groups_of
@@ -34,10 +34,9 @@ def describe(
     """Profile the segments by every measure and category of the table. Rules use the model's features only."""
     recipe, groups = model.recipe, groups_of(model, table, assignment)
     measures, categories = [m.name for m in recipe.measures], [c.name for c in recipe.categories]
-    used = {*recipe.features, recipe.weight, table[outcome].name if outcome else None}
-    others = {role: [c.name for c in table.with_role(role) if c.name not in used] for role in ("measure", "category")}
+    other_measures, other_categories = unfitted(table, recipe, outcome)
     progress(0.1, "typical values")
-    found = profile(table, groups, measures + others["measure"], categories + others["category"], outcome)
+    found = profile(table, groups, measures + other_measures, categories + other_categories, outcome)
     fitted = tuple(c for c in found.categories if c.name in categories)
     traits = defining_traits(replace(found, measures=found.measures[: len(measures)], categories=fitted))
     found = replace(found, defining=tuple(frozenset(trait.column for trait in own) for own in traits))
@@ -66,7 +65,8 @@ def _typical(
         width = np.where(widths > 0, widths, np.fmax.reduce(widths, initial=0) or 1)[drawn.segment]
         gap = np.abs(table[measure.name].take(rows).as_numbers() - measure.typical[drawn.segment]) / width
         distance += np.fmin(gap, 3) ** 2
-    for category in (c for c in found.categories if c.name in features):
+    categories = [c for c in found.categories if c.name in features]
+    for category, cells in zip(categories, few_levels(table, [c.name for c in categories], rows), strict=True):
         shares = np.pad(np.nan_to_num(category.shares), ((0, 0), (0, 1)))
-        distance += 1 - shares[drawn.segment, table[category.name].as_category()[0][rows]]
+        distance += 1 - shares[drawn.segment, cells.codes]
     return tuple(rows[_lowest(np.flatnonzero(drawn.segment == j), distance)] for j in range(groups.k))

@@ -9,7 +9,7 @@ from gmm_core.data.cells import spread_rows
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
 from gmm_core.segments.agreement import contingency
-from gmm_core.segments.describe.profiles import Groups, profile
+from gmm_core.segments.describe.profiles import Groups, profile, unfitted
 from gmm_core.segments.describe.traits import segment_names
 from gmm_core.segments.membership import groups_of
 from gmm_core.segments.model import SegmentModel
@@ -26,9 +26,8 @@ def named(model: SegmentModel, table: Table, previous: SegmentModel | None = Non
     most = max(min(MOST_ROWS, MOST_CELLS // len(recipe.features)), 2000)
     sample = table.take(spread_rows(table.n_rows, most)) if table.n_rows > most else table
     groups = groups_of(model, sample, model.assign(sample))
-    fresh = segment_names(
-        profile(sample, groups, [m.name for m in recipe.measures], [c.name for c in recipe.categories])
-    )
+    fitted = profile(sample, groups, [m.name for m in recipe.measures], [c.name for c in recipe.categories])
+    fresh = segment_names(fitted, lambda: profile(sample, groups, *unfitted(sample, recipe)))
     kept = _carried_over(groups, sample, previous) if previous and groups.k > 1 else {}
 
     taken = {name.casefold() for name, _ in kept.values()}

@@ -1,15 +1,20 @@
 """What the rows of each segment look like, in the file's units, beside the file as a whole."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from gmm_core.data.levels import recoded
 from gmm_core.data.phrases import number, percent, yes_level
+from gmm_core.data.prepare.ordered import answer_order
+from gmm_core.data.prepare.recipe import Recipe
 from gmm_core.data.table import Column, Table
 from gmm_core.segments.agreement import contingency
 
 MOST_ROWS = 100_000
 MOST_LEVELS = 200
+LONGEST_TITLE = 60  # characters
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,9 @@ class MeasureProfile:
     """One measure. The arrays have a row for each segment, NaN where it has no value."""
 
     name: str
+    title: str
+    whole: bool  # all values are whole numbers
+    means: np.ndarray
     overall: float  # the median of all rows
     extremes: np.ndarray  # (2,) of all rows
     quartiles: np.ndarray  # (K, 3)
@@ -72,10 +80,26 @@ class CategoryProfile:
     """One category: the share of each level among the rows where it is known."""
 
     name: str
+    title: str
     levels: tuple[str, ...]
+    ordered: bool  # the levels run from lowest to highest
     overall: np.ndarray  # (L,)
     shares: np.ndarray  # (K, L)
     known: np.ndarray  # (K,) rows behind each segment's shares
+
+    @property
+    def excess(self) -> np.ndarray:
+        """How far each share lies above that of all rows, in standard deviations of one row, (K, L)."""
+        return np.nan_to_num(ratio(self.shares - self.overall, np.sqrt(self.overall * (1 - self.overall))))
+
+
+class Levels(NamedTuple):
+    """A column as a category, with ordered answers in their order."""
+
+    column: Column
+    codes: np.ndarray
+    levels: tuple[str, ...]
+    ordered: bool
 
 
 @dataclass(frozen=True)
@@ -87,6 +111,8 @@ class Outcome:
     values: np.ndarray  # (K,)
     overall: np.ndarray  # (K,) the same figure over all rows
     yes_or_no: bool = False
+    several: CategoryProfile | None = None  # every level's share, if there are more than two
+    telling: int = 0  # of those, the level in which the segments differ most
 
     def label(self, segment: int) -> str:
         if self.levels is None:
@@ -96,12 +122,20 @@ class Outcome:
     def said(self, value: float) -> str:
         return percent(value) if self.levels else number(value, float(np.ptp(np.nan_to_num(self.values))) * 10)
 
+    def comparable(self) -> "Outcome":
+        """The outcome with the same level counted in every segment."""
+        if not (found := self.several):
+            return self
+        k, level = len(self.values), self.telling
+        return Outcome(self.name, (found.levels[level],) * k, found.shares[:, level], found.overall[level].repeat(k))
+
 
 @dataclass(frozen=True)
 class Standout:
     """A level that is clearly commoner in a segment than overall."""
 
     column: str
+    title: str
     level: str
     share: float
     overall: float
@@ -133,13 +167,13 @@ class Profile:
         for category in self.categories:
             excess = np.nan_to_num(category.shares[segment] - category.overall)
             level = int(excess.argmax())
-            overall = category.overall[level]
+            share, overall = category.shares[segment, level], category.overall[level]
             chance = 3 * np.sqrt(overall * (1 - overall) / max(category.known[segment], 1))
             # "No internet service" in six columns is one fact, and has the same share of every segment in each.
             pattern = category.shares[:, level].round(9).tobytes()
             if excess[level] >= max(0.1, chance) and pattern not in patterns:
                 patterns.add(pattern)
-                found.append(Standout(category.name, category.levels[level], category.shares[segment, level], overall))
+                found.append(Standout(category.name, category.title, category.levels[level], share, overall))
         return sorted(found, key=lambda standout: round(standout.overall - standout.share, 9))
 
 
@@ -166,20 +200,40 @@ def profile(
     return Profile(
         sizes=np.bincount(groups.segment + 1, minlength=groups.k + 1)[1:],
         shares=np.nan_to_num(ratio(totals, totals.sum())),
-        measures=tuple(_measure(name, table[name].as_numbers()[rows], drawn) for name in measures),
-        categories=tuple(_category(*column, drawn) for column in few_levels(table, categories, rows)),
+        measures=tuple(_measure(table[name], rows, drawn) for name in measures),
+        categories=tuple(_category(column, drawn) for column in few_levels(table, categories, rows)),
         outcome=outcome_by_segment(table[outcome], groups) if outcome else None,
         rows_described=len(rows),
     )
 
 
-def few_levels(table: Table, names: list[str], rows: np.ndarray) -> list[tuple[str, np.ndarray, tuple[str, ...]]]:
-    """The name, the codes at `rows` and the levels of those categories that have few enough levels to describe."""
-    found = ((name, *table[name].as_category()) for name in names)
-    return [(name, codes[rows], levels) for name, codes, levels in found if 0 < len(levels) <= MOST_LEVELS]
+def unfitted(table: Table, recipe: Recipe, outcome: str | None = None) -> tuple[list[str], list[str]]:
+    """The measures and the categories that are no features, and so can only describe the segments."""
+    used = {*recipe.features, recipe.weight, table[outcome].name if outcome else None}
+    measures, categories = ([c.name for c in table.with_role(r) if c.name not in used] for r in ("measure", "category"))
+    return measures, categories
 
 
-def _measure(name: str, values: np.ndarray, groups: Groups) -> MeasureProfile:
+def title(column: Column) -> str:
+    """What a reader sees for a column: its question or label if that is short, and else its name."""
+    return column.question if 0 < len(column.question) <= LONGEST_TITLE else column.name
+
+
+def few_levels(table: Table, names: list[str], rows: np.ndarray) -> list[Levels]:
+    """Those categories that have few enough levels to describe, with their codes at `rows`."""
+    found = (_levels(table[name], rows) for name in names)
+    return [each for each in found if 0 < len(each.levels) <= MOST_LEVELS]
+
+
+def _levels(column: Column, rows: np.ndarray | slice) -> Levels:
+    codes, levels = column.as_category()
+    if order := answer_order(levels):
+        return Levels(column, recoded(codes[rows], [order.index(level) for level in levels]), order, True)
+    return Levels(column, codes[rows], levels, False)
+
+
+def _measure(column: Column, rows: np.ndarray, groups: Groups) -> MeasureProfile:
+    values = column.as_numbers()[rows]
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values, ordered = values[order], Groups(groups.segment[order], groups.k, groups.weights[order])
     tie = np.cumsum(np.diff(values, prepend=values[:1]) > 0)
@@ -188,7 +242,10 @@ def _measure(name: str, values: np.ndarray, groups: Groups) -> MeasureProfile:
     cuts = np.array([0.25, 0.5, 0.75])
     members = (ordered.segment == j for j in range(groups.k))
     return MeasureProfile(
-        name,
+        column.name,
+        title(column),
+        whole=not (values % 1).any(),
+        means=ordered.means(values),
         overall=float(quantiles(values, ordered.weights, cuts)[1]),
         extremes=quantiles(values, ordered.weights, np.array([0.0, 1.0])),
         quartiles=np.array([quantiles(values[own], ordered.weights[own], cuts) for own in members]),
@@ -198,26 +255,31 @@ def _measure(name: str, values: np.ndarray, groups: Groups) -> MeasureProfile:
     )
 
 
-def _category(name: str, codes: np.ndarray, levels: tuple[str, ...], groups: Groups) -> CategoryProfile:
+def _category(found: Levels, groups: Groups) -> CategoryProfile:
+    column, codes, levels, ordered = found
     counts = contingency(groups.segment, codes, (groups.k, len(levels)), groups.weights)
     known = np.bincount(groups.segment[codes >= 0] + 1, minlength=groups.k + 1)[1:]
     overall, shares = ratio(counts.sum(0), counts.sum()), ratio(counts, counts.sum(1, keepdims=True))
-    return CategoryProfile(name, levels, overall, shares, known)
+    return CategoryProfile(column.name, title(column), levels, ordered, overall, shares, known)
 
 
 def outcome_by_segment(column: Column, groups: Groups) -> Outcome | None:
-    """Two levels give the rate of the 'yes' or the rarer one; more give each segment's commonest level."""
+    """Two levels give the rate of the 'yes' or the rarer one; more give the level that marks each segment."""
     if column.numbers is not None and column.codes is None:
         everyone = Groups(np.minimum(groups.segment, 0), 1, groups.weights)
         return Outcome(column.name, None, groups.means(column.numbers), everyone.means(column.numbers).repeat(groups.k))
     if column.codes is None or len(column.levels) < 2:
         return None
-    found = _category(column.name, column.codes, column.levels, groups)
-    counted = np.nan_to_num(found.shares).argmax(1)
-    yes = yes_level(found.levels)
-    if len(found.levels) == 2:
-        counted[:] = found.overall.argmin() if yes is None else yes
-    levels = tuple(found.levels[i] for i in counted)
+    found = _category(_levels(column, slice(None)), groups)
+    yes, several = yes_level(found.levels), len(found.levels) > 2
+    of_two = found.overall.argmin() if yes is None else yes
+    counted = found.excess.argmax(1) if several else np.full(groups.k, of_two)
     return Outcome(
-        column.name, levels, found.shares[np.arange(groups.k), counted], found.overall[counted], yes is not None
+        column.name,
+        tuple(found.levels[i] for i in counted),
+        found.shares[np.arange(groups.k), counted],
+        found.overall[counted],
+        yes_or_no=yes is not None,
+        several=found if several else None,
+        telling=int((groups.totals() @ found.excess**2).argmax()),
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from gmm_core.data.phrases import precise
 from gmm_core.data.table import Table
-from gmm_core.segments.describe.profiles import Groups, few_levels, ratio
+from gmm_core.segments.describe.profiles import Groups, few_levels, ratio, title
 
 MOST_ROWS = 20_000
 MOST_CONDITIONS = 3
@@ -18,6 +18,7 @@ HELD_OUT = 3  # every third row of each segment
 CUTS = 96
 WORTHWHILE = 0.015  # the gain in F1 that pays for a further condition
 SECOND_END = 0.005  # and for the second end of a range
+MOSTLY = 0.5  # a rule that is right less often, or finds less of its segment, would mislead
 
 
 @dataclass(frozen=True)
@@ -39,19 +40,20 @@ class _Binned:
     size: int
     cuts: np.ndarray | None
     levels: tuple[str, ...] = ()
+    ordered: bool = True  # a condition is then a range of bins
     floor: float = np.nan  # a measure's lowest value
 
 
 def rules(table: Table, groups: Groups, measures: list[str], categories: list[str]) -> tuple[Rule | None, ...]:
-    """For each segment, the few conditions with the best F1 score, or None if none beats having no rule."""
+    """For each segment, the few conditions with the best F1 score, or None if they are mostly wrong."""
     rows, drawn = groups.sample(MOST_ROWS)
     order = np.lexsort((np.random.default_rng(0).random(len(rows)), drawn.segment))
     held = np.arange(len(rows)) % HELD_OUT == HELD_OUT - 1
     order, n = np.r_[order[~held], order[held]], int(np.sum(~held))
     rows, segment, weights = rows[order], drawn.segment[order], drawn.weights[order]
-    columns = [_cut(name, table[name].as_numbers()[rows], n) for name in measures]
-    for name, codes, levels in few_levels(table, categories, rows):
-        columns.append(_Binned(name, codes + 1, len(levels) + 1, None, levels))
+    columns = [_cut(title(table[name]), table[name].as_numbers()[rows], n) for name in measures]
+    for column, codes, levels, ordered in few_levels(table, categories, rows):
+        columns.append(_Binned(title(column), codes + 1, len(levels) + 1, None, levels, ordered))
 
     found: list[Rule | None] = []
     for j in range(groups.k):
@@ -60,7 +62,8 @@ def rules(table: Table, groups: Groups, measures: list[str], categories: list[st
         meets = _meets(columns, chosen, len(rows))[n:]
         precision, recall = ratio(inside[n:] @ meets, np.array([weights[n:] @ meets, inside[n:].sum()]))
         conditions = tuple(_said(columns[i], allowed) for i, allowed in chosen.items())
-        found.append(Rule(conditions, precision, recall, int(meets.sum())) if chosen else None)
+        sound = chosen and precision > MOSTLY and recall > MOSTLY
+        found.append(Rule(conditions, precision, recall, int(meets.sum())) if sound else None)
     return tuple(found)
 
 
@@ -123,14 +126,14 @@ def _ranges(ends: int) -> tuple[np.ndarray, ...]:
 def _condition(
     column: _Binned, rows: np.ndarray, hits: np.ndarray, everyone: np.ndarray, target: float
 ) -> tuple[float, np.ndarray]:
-    """The F1 score and the bins of the best range of a measure, or of the best few levels of a category."""
+    """The F1 score and the bins of the best range, or of the best few levels of a category without an order."""
     bins = column.bins[rows]
     hit, total = (np.bincount(bins, w, minlength=column.size)[1:] for w in (hits, everyone))
-    order = np.arange(len(hit)) if column.cuts is not None else np.argsort(-hit / (total + 1e-300), kind="stable")
+    order = np.arange(len(hit)) if column.ordered else np.argsort(-hit / (total + 1e-300), kind="stable")
     hit, total = np.r_[0, np.cumsum(hit[order])], np.r_[0, np.cumsum(total[order])]
     start, stop = _ranges(len(hit))
     scores = 2 * (hit[stop] - hit[start]) / (total[stop] - total[start] + target)
-    if column.cuts is None:
+    if not column.ordered:
         scores[(start > 0) | (stop > MOST_LISTED) & (stop < len(order) - MOST_LISTED)] = -1
     else:
         scores -= SECOND_END * ((start > 0) & (stop < len(order)))
@@ -143,6 +146,8 @@ def _condition(
 def _said(column: _Binned, allowed: np.ndarray) -> str:
     if column.cuts is None:
         kept, left = ([v for v, ok in zip(column.levels, allowed[1:], strict=True) if ok == on] for on in (1, 0))
+        if column.ordered and len(kept) > 2 and len(left) > 1:
+            return f"{column.name} is from {kept[0]} to {kept[-1]}"
         if len(kept) <= len(left):
             return f"{column.name} is {' or '.join(kept)}"
         return f"{column.name} is not {' or '.join(left)}"

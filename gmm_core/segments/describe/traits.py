@@ -1,18 +1,20 @@
 """Distinct names for segments, from the one or two traits that best tell each from the others."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from gmm_core.data.phrases import graded, spoken, yes_level
+from gmm_core.data.phrases import answer, graded, single, spoken, yes_level
 from gmm_core.segments.describe.profiles import CategoryProfile, MeasureProfile, Profile
 
 CLEAR = 0.14  # in mean percentile, between a segment and the rest
 WEAK_WORD = 0.7  # "mid" and "varied" say less than "high" and "low"
 WORTH_SAYING = 0.12
+NEARLY_ALL, MOST = 0.7, 0.5  # of a segment's rows with one value, for "plan: Gold" and "plan: mostly Gold"
+COMMONER = 0.15  # in share, between a segment and the rest, for a value that fewer have
 SHARED = 0.4  # names are easier to compare when they speak of the same columns
 BRIEF, LONGEST_WORDS = 16, 40  # characters
 
@@ -27,11 +29,17 @@ class Trait:
     grade: str = ""
 
 
-def segment_names(profile: Profile) -> tuple[str, ...]:
-    """A name for each segment, such as 'High income, low spending'. No two are alike."""
+def segment_names(profile: Profile, others: Callable[[], Profile] | None = None) -> tuple[str, ...]:
+    """A name for each segment, such as 'High income, low spending'. No two are alike.
+
+    A segment that is ordinary in every column of `profile` is named by the `others`, if it stands out there.
+    """
     if len(profile.shares) == 1:
         return ("All rows",)
-    names = [_name(traits) for traits in defining_traits(profile)]
+    chosen = defining_traits(profile)
+    if others and not all(chosen):
+        chosen = [own or further for own, further in zip(chosen, defining_traits(others()), strict=True)]
+    names = [_name(traits) for traits in chosen]
     uses = Counter(name.casefold() for name in names)
     return tuple(name if uses[name.casefold()] == 1 else f"{name} ({j + 1})" for j, name in enumerate(names))
 
@@ -40,7 +48,7 @@ def defining_traits(profile: Profile) -> list[list[Trait]]:
     """The traits that make up each segment's name."""
     k = len(profile.shares)
     columns = [m.name for m in profile.measures] + [c.name for c in profile.categories]
-    said = {name: _short(words) for name, words in spoken(columns).items()}
+    said = _spoken(profile)
     offered = [list(_traits(profile, j, said)) for j in range(k)]
     chosen: list[list[Trait]] = [[] for _ in range(k)]
     for j in [*range(k)] * 2:
@@ -53,6 +61,16 @@ def defining_traits(profile: Profile) -> list[list[Trait]]:
     return chosen
 
 
+def _spoken(profile: Profile) -> dict[str, str]:
+    """Each column's words in a name: those of its title if that is a short label, and not a question."""
+    every: list[MeasureProfile | CategoryProfile] = [*profile.measures, *profile.categories]
+    uses = Counter(c.title for c in every)
+    labels = {c.name: c.title for c in every if uses[c.title] == 1 and len(c.title) <= LONGEST_WORDS}
+    labels = {c.name: c.name if "?" in c.title else labels.get(c.name, c.name) for c in every}
+    words = spoken(list(labels.values()))
+    return {name: _short(words[label]) for name, label in labels.items()}
+
+
 def _short(words: str) -> str:
     words = " ".join(words.split()) or "unnamed"
     return words if len(words) <= LONGEST_WORDS else words[: LONGEST_WORDS - 1] + "…"
@@ -60,7 +78,7 @@ def _short(words: str) -> str:
 
 def _brevity(words: str) -> float:
     """Between columns that tell about as much, the one with the shorter name wins."""
-    return min(1.0, (BRIEF / len(words)) ** 0.5)
+    return min(1.0, (BRIEF / len(graded("low", words).removeprefix("low "))) ** 0.5)
 
 
 def _name(traits: list[Trait]) -> str:
@@ -77,7 +95,7 @@ def _traits(profile: Profile, j: int, said: dict[str, str]) -> Iterator[Trait]:
     for measure in profile.measures:
         yield from _measure_traits(measure, j, profile.shares, said[measure.name])
     for category in profile.categories:
-        yield from _category_traits(category, j, said[category.name])
+        yield from _category_traits(category, j, profile.shares, said[category.name])
 
 
 def _measure_traits(measure: MeasureProfile, j: int, shares: np.ndarray, said: str) -> Iterator[Trait]:
@@ -91,6 +109,8 @@ def _measure_traits(measure: MeasureProfile, j: int, shares: np.ndarray, said: s
         yield trait("no", measure.zeros[j] - measure.zeros)
     elif measure.zeros[j] <= 0.05 and zeros >= 0.4 and measure.rank[j] < 0.5 + zeros / 2 + 0.05:
         yield trait("with", measure.zeros - measure.zeros[j])
+    elif lead <= -CLEAR and (measure.quartiles[j] == 1).all() and single(said):
+        yield Trait(measure.name, single(said), np.clip(np.nan_to_num(-gaps), 0, 1), "one")
     elif lead >= CLEAR and measure.typical[j] >= measure.overall:
         yield trait("high", gaps)
     elif lead <= -CLEAR and measure.typical[j] <= measure.overall:
@@ -101,13 +121,32 @@ def _measure_traits(measure: MeasureProfile, j: int, shares: np.ndarray, said: s
         yield trait("varied", WEAK_WORD * 4 * (measure.spread[j] - measure.spread))
 
 
-def _category_traits(category: CategoryProfile, j: int, said: str) -> Iterator[Trait]:
-    shares = np.nan_to_num(category.shares)
-    level = int(shares[j].argmax())
-    if shares[j, level] >= max(0.7, category.overall[level] + 0.05):
-        yes = yes_level(category.levels)
-        words = f"{said}: {_short(category.levels[level]) if yes is None else 'yes' if level == yes else 'no'}"
-        yield Trait(category.name, words, np.clip(shares[j, level] - shares[:, level], 0, 1))
+def _category_traits(category: CategoryProfile, j: int, sizes: np.ndarray, said: str) -> Iterator[Trait]:
+    shares, yes, rest = np.nan_to_num(category.shares), yes_level(category.levels), max(1 - sizes[j], 0.2)
+
+    def trait(how_often: str, level: int, apart: np.ndarray) -> Trait:
+        value = answer(category.levels[level]) if category.ordered else category.levels[level]
+        value = _short(value) if yes is None else "yes" if level == yes else "no"
+        return Trait(category.name, f"{said}: {how_often}{value}", np.clip(apart, 0, 1))
+
+    level, excess = int(shares[j].argmax()), (shares[j] - category.overall) / rest
+    if shares[j, level] >= max(NEARLY_ALL, category.overall[level] + 0.05):
+        yield trait("", level, shares[j, level] - shares[:, level])
+    elif category.ordered and shares[j].any():
+        rank = shares @ (np.cumsum(category.overall) - category.overall / 2)
+        if abs(lead := (rank[j] - 0.5) / rest) >= CLEAR:
+            # The segment's middle answer, or else its middle answer on the side to which it leans.
+            middle, usual = (_answer_at(of, 0.5) for of in (shares[j], category.overall))
+            beyond = _answer_at(shares[j], 0.5 + np.sign(lead) / 4)
+            how_often, level = ("often ", beyond) if middle == usual != beyond else ("", middle)
+            yield trait(how_often, level, 2 * np.sign(lead) * (rank[j] - rank))
+    elif excess[level := int(excess.argmax())] >= COMMONER:
+        how_often = "mostly " if shares[j, level] > MOST else "more often "
+        yield trait(how_often, level, WEAK_WORD * (shares[j, level] - shares[:, level]))
+
+
+def _answer_at(shares: np.ndarray, quantile: float) -> int:
+    return int(np.searchsorted(np.cumsum(shares)[:-1], quantile))
 
 
 def _choose(offered: list[Trait], others: np.ndarray, favour: dict[str, float]) -> list[Trait]:
