@@ -10,7 +10,7 @@ from gmm_core.data.levels import BARE_NUMBER, level_key
 from gmm_core.data.options import Reading
 from gmm_core.data.prepare.measure import Measure
 from gmm_core.data.prepare.recipe import LARGEST, Category, Recipe
-from gmm_core.saved.sql.dialect import Dialect, number
+from gmm_core.saved.sql.dialect import Dialect
 
 NO_NUMBER, NO_CODE = "1e300", "-1"
 
@@ -32,9 +32,9 @@ def cells_of(recipe: Recipe, reading: Reading, sql: Dialect) -> Cells:
         key = f"number_{j}"
         cells.keys[key] = _number_key(measure, reading, sql)
         cells.present.append(f"{key} <> {NO_NUMBER}")
-        cells.values.append(_scaled(measure, key))
+        cells.values.append(_scaled(measure, key, sql))
         if measure.spikes:
-            spikes.append(_spike_code(measure, key))
+            spikes.append(_spike_code(measure, key, sql))
         cells.seen.append(f"{spikes[-1]} = 0" if measure.spikes else cells.present[-1])
     for j, category in enumerate(recipe.categories, 1):
         key = f"level_{j}"
@@ -58,21 +58,21 @@ def _number_key(measure: Measure, reading: Reading, sql: Dialect) -> str:
         *measure.fill_codes,
         *(n for marker in reading.missing if (n := _number_in(level_key(marker))) is not None),
     ]
-    usable = f"ABS({value}) <= {number(LARGEST)}"  # which NaN is not
+    usable = f"ABS({value}) <= {sql.number(LARGEST)}"  # which NaN is not
     if codes:
-        usable += f" AND {value} NOT IN ({', '.join(map(number, codes))})"
+        usable += f" AND {value} NOT IN ({', '.join(map(sql.number, codes))})"
     missing = f"{column} IS NULL OR {value} IS NOT NULL OR LOWER({text}) IN ('', 'na')"
     return f"CASE WHEN {usable} THEN {value} WHEN {missing} THEN {NO_NUMBER} END"
 
 
-def _scaled(measure: Measure, key: str) -> str:
+def _scaled(measure: Measure, key: str, sql: Dialect) -> str:
     if measure.shift is not None:
-        key = f"SIGN({key}) * LN(1 + ABS({key}) / {number(measure.shift)})"
-    return f"({key} - {number(measure.centre)}) / {number(measure.scale)}"
+        key = f"SIGN({key}) * LN(1 + ABS({key}) / {sql.number(measure.shift)})"
+    return f"({key} - {sql.number(measure.centre)}) / {sql.number(measure.scale)}"
 
 
-def _spike_code(measure: Measure, key: str) -> str:
-    near = (f"ABS({key} - {number(spike)}) <= {number(measure.spike_width)}" for spike in measure.spikes)
+def _spike_code(measure: Measure, key: str, sql: Dialect) -> str:
+    near = (f"ABS({key} - {sql.number(spike)}) <= {sql.number(measure.spike_width)}" for spike in measure.spikes)
     whens = " ".join(f"WHEN {test} THEN {code}" for code, test in enumerate(near, 1))
     return f"CASE WHEN {key} = {NO_NUMBER} THEN {NO_CODE} {whens} ELSE 0 END"
 
@@ -85,7 +85,7 @@ def _level_key(category: Category, reading: Reading, sql: Dialect) -> str:
     if alike.keys() <= {"true", "false"}:  # some databases keep these as 1 and 0
         alike |= {str(int(key == "true")): code for key, code in alike.items()}
     exact = {level: code for level, code in places.items() if not level.isascii() or alike[level_key(level)] != code}
-    numbers = {number(value): code for key, code in alike.items() if (value := _number_in(key)) is not None}
+    numbers = {sql.number(value): code for key, code in alike.items() if (value := _number_in(key)) is not None}
     words = {key: code for key, code in alike.items() if _number_in(key) is None}
     return " ".join(
         [

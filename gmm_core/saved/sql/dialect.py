@@ -14,24 +14,12 @@ LONGEST_CHAIN = 50  # of terms in a row, as parsers limit the depth of an expres
 TINY = 1e-50  # a smaller constant counts as zero: PostgreSQL refuses a product that underflows
 
 
-def number(value: float) -> str:
-    """With an exponent, which makes it floating point and not decimal."""
-    text = repr(float(value))
-    text = text if "e" in text else f"{text}e0"
-    return f"({text})" if text.startswith("-") else text
-
-
 def total(terms: Iterable[str], operator: str = "+") -> str:
     terms = list(terms) or ["0"]
     if len(terms) <= LONGEST_CHAIN:
         return f" {operator} ".join(terms)
     runs = (terms[i : i + LONGEST_CHAIN] for i in range(0, len(terms), LONGEST_CHAIN))
     return total((f"({total(run, operator)})" for run in runs), operator)
-
-
-def linear(constant: float, factors: Iterable[float], names: Iterable[str]) -> str:
-    pairs = zip(factors, names, strict=True)
-    return total([number(constant), *(f"{number(factor)} * {name}" for factor, name in pairs if abs(factor) > TINY)])
 
 
 def lookup(key: str, results: Mapping[int, str], otherwise: str = "") -> str:
@@ -55,6 +43,17 @@ class Dialect:
 
     def string(self, text: str) -> str:
         return self._written(exp.Literal.string(text))
+
+    def number(self, value: float) -> str:
+        """In floating point. Decimal arithmetic would be far slower, and in Snowflake it would round."""
+        text = repr(float(value))
+        text = text if "e" in text else f"{text}e0"
+        text = f"({text})" if text.startswith("-") else text
+        return f"{text}::FLOAT8" if self.name in ("postgres", "snowflake") else text
+
+    def linear(self, constant: float, factors: Iterable[float], names: Iterable[str]) -> str:
+        pairs = ((factor, name) for factor, name in zip(factors, names, strict=True) if abs(factor) > TINY)
+        return total([self.number(constant), *(f"{self.number(factor)} * {name}" for factor, name in pairs)])
 
     def table(self, name: str) -> str:
         """A table's name as it would be typed in a query, with a schema and quotes where it needs them."""

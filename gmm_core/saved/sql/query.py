@@ -28,7 +28,7 @@ def select(saved: SavedModel, table: str, dialect: str = "duckdb") -> str:
     source, cells = f"{sql.table(table)} AS t", cells_of(model.recipe, _reading(saved), sql)
     optional = _optional(saved, model)
     required = [j for j in range(model.mixture.d) if j not in optional]
-    by_component = [_prepared(cells), *density_steps(model.mixture, optional)]
+    by_component = [_prepared(cells), *density_steps(model.mixture, optional, sql)]
     if len(cells.keys) + sum(map(len, by_component)) > MOST_COLUMNS:
         raise InputError(f"The query would need more than {MOST_COLUMNS:,} columns. Fit on fewer, or use gmm score.")
 
