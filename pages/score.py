@@ -13,7 +13,8 @@ from gmm_core.present.drift_charts import column_chart, then_and_now
 from gmm_core.present.segment_view import numbered
 from gmm_core.present.theme import ALERT, colour
 from gmm_core.progress import Progress
-from gmm_core.saved.scoring import Drift, SavedModel, Scored, check_drift, score_table
+from gmm_core.saved.drift.verdict import Drift, check_drift
+from gmm_core.saved.scoring import SavedModel, Scored, score_table
 from gmm_core.segments.model import SegmentModel
 from pages.ui.downloads import download
 from pages.ui.jobs import wait_for
@@ -29,7 +30,7 @@ SHOWN_COLUMNS = 40
 
 
 def result(saved: SavedModel, table: Table, scored: Scored, drift: Drift) -> None:
-    model, fitted, rows = saved.model, saved.baseline.shares, scored.counts.groups[0].astype(int)
+    model, fitted, rows = saved.model, drift.fitted, scored.counts.groups[0].astype(int)
     if isinstance(model, SegmentModel):
         some = f"{rows[1:].sum():,} of the" if rows[0] else "all"
         answer(f"Assigned a segment to {some} {counted(table.n_rows, 'row')} of {table.name}.")
@@ -63,7 +64,7 @@ def scoring(offer: Offer, table: Table) -> None:
     def work(progress: Progress) -> tuple[SavedModel, Scored, Drift]:
         saved = offer.make(progress)
         scored = score_table(saved, table)
-        return saved, scored, check_drift(saved, scored.counts)
+        return saved, scored, check_drift(saved.model, saved.baseline, scored.counts)
 
     key = (offer.key, table.digest)
     saved, scored, drift = wait_for("scoring", key, work, "Scoring")

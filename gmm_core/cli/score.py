@@ -12,7 +12,8 @@ from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, part_of
 from gmm_core.project.opening import open_project
-from gmm_core.saved.scoring import Counts, SavedModel, score_summary, score_table
+from gmm_core.saved.drift.verdict import Counts
+from gmm_core.saved.scoring import SavedModel, score_summary, score_table
 from gmm_core.saved.storage import load_model
 from gmm_core.segments.model import SegmentModel
 

@@ -9,7 +9,7 @@ import pandas as pd
 from gmm_core.data.phrases import percent
 from gmm_core.present.segment_charts import TEXT, name_axis, wrapped
 from gmm_core.present.theme import ACCENT, MUTED, legend, safe_title
-from gmm_core.saved.drift import ColumnDrift
+from gmm_core.saved.drift.columns import ColumnDrift
 
 THEN, NOW = "When fitted", "This file"
 

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core import InputError, fit_anomalies, fit_segments
+from gmm_core import InputError, SavedModel, fit_anomalies, fit_segments, load_model
 from gmm_core.data.examples import customers
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.saved.scoring import score_summary, score_table
+from gmm_core.saved.storage import model_json
 
 COLUMNS = ["Age", "Income", "Yearly spend", "Visits per year", "Plan"]
 
@@ -90,8 +93,35 @@ def test_the_parts_of_a_file_add_up_to_the_whole(saved):
     assert score_summary(saved, first + second) == score_summary(saved, score_table(saved, table).counts)
 
 
-def test_a_weighted_fit_is_compared_with_rows_one_by_one():
+def test_rows_without_the_weights_may_be_the_people_or_the_sample():
     frame = customers().assign(people=lambda f: np.where(f["Age"] > 50, 5, 1))
     saved = fit_segments(frame, 4, columns=COLUMNS, weight="people")
     assert not saved.drift(frame.loc[frame.index.repeat(frame["people"])].drop(columns="people"))["drift"]["found"]
-    assert "Age" in moved(saved, frame.drop(columns="people"))
+    plain = frame.drop(columns="people")
+    assert not load_model(model_json(saved)).drift(plain)["drift"]["found"]
+    assert set(moved(saved, plain.assign(Income=2 * plain["Income"]))) == {"Income"}
+    assert "Age" in moved(saved, frame.assign(people=1))
+
+    older = SavedModel(saved.model, replace(saved.baseline, unweighted=None)).drift(plain)["drift"]
+    assert not older["found"] and "cannot be told" in older["verdict"]
+
+
+def test_uneven_weights_are_not_taken_for_more_evidence():
+    def draw(seed):
+        return customers(seed, 1500).assign(w=np.random.default_rng(seed).lognormal(0, 2, 1500))
+
+    saved = fit_segments(draw(0), 2, columns=COLUMNS, weight="w")
+    assert not any(saved.drift(draw(seed))["drift"]["found"] for seed in range(1, 9))
+
+
+@pytest.mark.parametrize(("zeros", "sign"), [(0.5, 1), (0.9, 1), (0.7, -1)])
+def test_amounts_beside_many_zeros_are_compared_too(zeros, sign):
+    rng = np.random.default_rng(0)
+
+    def draw(factor):
+        cash = (rng.random(8000) > zeros) * rng.lognormal(7, 1.2, 8000) * factor * sign
+        return pd.DataFrame({"age": rng.normal(45, 10, 8000), "cash": cash}).round(2)
+
+    saved = fit_segments(draw(1), 1)
+    assert not any(moved(saved, draw(1)) for _ in range(5))
+    assert "values other than 0" in moved(saved, draw(1.6))["cash"]

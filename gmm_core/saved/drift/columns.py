@@ -9,11 +9,12 @@ from gmm_core.data.phrases import number, percent
 from gmm_core.data.prepare.measure import Measure
 from gmm_core.data.prepare.recipe import Category, Recipe, measure_values
 from gmm_core.data.table import Table
-from gmm_core.segments.describe.profiles import quantiles
+from gmm_core.robust import weighted_quantile
 
 PERCENTILES = np.array([1, 10, 20, 30, 40, 50, 60, 70, 80, 90, 99]) / 100
 MOVED = 0.1  # the share of rows that must have moved for it to matter
 STRAYED = 0.04  # the same for rows beyond the usual range, or with unseen values
+COMMON = 0.25  # a value with this share of the rows, such as zero, would hide a shift of the others
 BEYOND_CHANCE = 3.5  # standard errors
 
 
@@ -22,6 +23,7 @@ class ColumnBaseline:
     """How a feature was spread in the fitted rows.
 
     A measure's `shares` are below the first edge, up to each further edge, above the last, and missing.
+    An edge that stands twice is a common value with a bin of its own.
     A category has no edges or mean, and its `shares` are each level, unseen values, and missing.
     """
 
@@ -42,15 +44,28 @@ class ColumnDrift:
     findings: tuple[str, ...]
 
 
-def column_baselines(recipe: Recipe, table: Table, weights: np.ndarray) -> tuple[ColumnBaseline, ...]:
+def column_edges(recipe: Recipe, table: Table, weights: np.ndarray) -> list[np.ndarray]:
+    """The edges of each feature's bins."""
+    rows = spread_rows(table.n_rows, 50_000)
+    edges = [_edges(measure_values(measure, table)[rows], weights[rows]) for measure in recipe.measures]
+    return edges + [np.zeros(0)] * len(recipe.categories)
+
+
+def _edges(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    counts = ~np.isnan(values) & (weights > 0)
+    distinct, places = np.unique(values[counts], return_inverse=True)
+    shares = np.bincount(places, weights[counts])
+    if len(distinct) < 2:
+        return np.repeat(distinct if len(distinct) else 0.0, 2)
+    apart = (np.arange(len(shares)) == shares.argmax()) & (shares >= COMMON * shares.sum())
+    cuts = weighted_quantile(distinct[~apart], PERCENTILES, shares[~apart])
+    return np.sort(np.r_[np.union1d(cuts, distinct[apart]), distinct[apart]])
+
+
+def column_baselines(
+    recipe: Recipe, edges: list[np.ndarray], table: Table, weights: np.ndarray
+) -> tuple[ColumnBaseline, ...]:
     """A baseline for each of the recipe's features."""
-    rows, edges = spread_rows(table.n_rows, 50_000), []
-    for measure in recipe.measures:
-        values = measure_values(measure, table)[rows]
-        order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-        cuts = np.nan_to_num(quantiles(values[order], weights[rows][order], PERCENTILES))
-        edges.append(np.r_[cuts[0], np.unique(cuts[1:])])
-    edges += [np.zeros(0)] * len(recipe.categories)
     return tuple(
         ColumnBaseline(cuts, tally[:-1] / tally[:-1].sum(), _mean(tally) if len(cuts) else None)
         for cuts, tally in zip(edges, column_tallies(recipe, edges, table, weights), strict=True)
@@ -64,7 +79,8 @@ def column_tallies(recipe: Recipe, edges: list[np.ndarray], table: Table, weight
     for measure, cuts in zip(recipe.measures, edges, strict=False):
         values = measure_values(measure, table)
         seen = ~np.isnan(values)
-        running = [0, weigh(values < cuts[0]), *(weigh(values <= cut) for cut in cuts[1:]), weigh(seen), total]
+        below = (values < cut if short else values <= cut for cut, short in zip(cuts, _open_ends(cuts), strict=True))
+        running = [0, *map(weigh, below), weigh(seen), total]
         tallies.append(np.r_[np.diff(np.array(running, float)).clip(0), np.sum(values * weights, where=seen)])
     for category in recipe.categories:
         column, unseen = table[category.name], len(category.levels)
@@ -112,6 +128,11 @@ def _mean(tally: np.ndarray) -> float:
     return float(tally[-1] / (tally[:-2].sum() or 1))
 
 
+def _open_ends(edges: np.ndarray) -> np.ndarray:
+    """Whether the bin that ends at each edge stops short of it."""
+    return np.r_[True, np.append(edges[1:-1] == edges[2:], False)]
+
+
 def _ranges(edges: np.ndarray) -> tuple[str, ...]:
     said = [number(edge, edges[-1] - edges[0]) for edge in edges]
     inner = (low if low == high else f"{low} to {high}" for low, high in zip(said, said[1:], strict=False))
@@ -121,22 +142,40 @@ def _ranges(edges: np.ndarray) -> tuple[str, ...]:
 def _measure_change(
     baseline: ColumnBaseline, mean: float, then: np.ndarray, now: np.ndarray, rows: tuple[float, float]
 ) -> tuple[float, list[str]]:
-    """The Kolmogorov-Smirnov distance over the bins, tested at about 1 in 1,000, and a look at the two tails."""
-    gaps, edges, findings = np.cumsum(then - now)[:-1], baseline.edges, []
-    i, span = int(np.abs(gaps).argmax()), edges[-1] - edges[0]
-    if abs(gaps[i]) >= max(MOVED, 1.95 * _noise(rows)):
-        higher = gaps[i] > 0
-        side = ("over {}" if i else "at least {}") if higher else ("at most {}" if i else "under {}")
-        before, after = (shares[i + 1 :].sum() if higher else shares[: i + 1].sum() for shares in (then, now))
-        findings.append(
-            f"{percent(after)} of its values are {side.format(number(edges[i], span))}, against {percent(before)} "
-            f"when fitted, and its mean went from {number(baseline.mean or 0, span)} to {number(mean, span)}"
-        )
+    """A shift of all the values, or else of those beside a common one such as zero, and a look at the two tails."""
+    edges, means = baseline.edges, np.array([baseline.mean or 0, mean])
+    span, shares = edges[-1] - edges[0], np.array([then, now])
+    distance, findings = _shift(edges, shares, means, rows, "its values", "its mean")
+    for i in np.flatnonzero(np.diff(edges) == 0):
+        others = shares * (np.arange(len(then)) != i + 1)
+        left = others.sum(1)
+        if not findings and left.all():
+            sizes, their_means = (rows[0] * left[0], rows[1] * left[1]), (means - edges[i] * (1 - left)) / left
+            words = f"its values other than {number(edges[i], span)}", "their mean"
+            among, findings = _shift(edges, others / left[:, None], their_means, sizes, *words)
+            distance = among if findings else distance
     before, after = then[0] + then[-1], now[0] + now[-1]
     if after > before and differs(before, after, rows, STRAYED):
         usual = f"{number(edges[0], span)} to {number(edges[-1], span)}"
         findings.append(f"{percent(after)} of its values lie outside the usual range of {usual}")
-    return float(abs(gaps[i])), findings
+    return distance, findings
+
+
+def _shift(
+    edges: np.ndarray, shares: np.ndarray, means: np.ndarray, rows: tuple[float, float], values: str, mean: str
+) -> tuple[float, list[str]]:
+    """The Kolmogorov-Smirnov distance between the shares then and now (2, bins), tested at about 1 in 1,000."""
+    below, span = shares.cumsum(1)[:, :-1], edges[-1] - edges[0]
+    gaps = below[0] - below[1]
+    i = int(np.abs(gaps).argmax())
+    if abs(gaps[i]) < max(MOVED, 1.95 * _noise(rows)):
+        return float(abs(gaps[i])), []
+    lower, higher = ("under", "at least") if _open_ends(edges)[i] else ("at most", "over")
+    side, (before, after) = (higher, 1 - below[:, i]) if gaps[i] > 0 else (lower, below[:, i])
+    return float(abs(gaps[i])), [
+        f"{percent(after)} of {values} are {side} {number(edges[i], span)}, against {percent(before)} when fitted, "
+        f"and {mean} went from {number(means[0], span)} to {number(means[1], span)}"
+    ]
 
 
 def _category_change(
