@@ -1,11 +1,11 @@
-"""Who is in each group, in words a stakeholder follows?"""
+"""Who is in each segment, in words a stakeholder follows?"""
 
 from functools import partial
 
 import streamlit as st
 
 from gmm_core.data.write.export import rows_csv
-from gmm_core.present.segment_view import SegmentView, doubts, on_stability
+from gmm_core.present.segment_view import SegmentView
 from gmm_core.project import Project, segments
 from gmm_core.saved.storage import model_json
 from gmm_core.segments.membership import segment_columns
@@ -16,6 +16,7 @@ from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import require_segmentation, stability_of
 from pages.ui.state import require
 from pages.ui.text import answer, safe
+from pages.ui.visit import memo
 from pages.ui.widgets import chart, choose_view
 
 
@@ -32,20 +33,18 @@ def downloads(project: Project, chosen: Segmentation) -> None:
 open_page("segments")
 project, chosen = require_segmentation()
 model, description = chosen.model, require(project, project.description, "Profiling the segments")
-view = SegmentView(chosen.table, model, chosen.assignment, description)
-several = len(model.names) > 1
+view = SegmentView(chosen.table, model, chosen.assignment, description, project.plan.total)
+several = model.k > 1
 
 answer(view.headline())
 with st.container():
     grades = stability_of(project) if several else None
-    st.caption(safe(" ".join([on_stability(grades), *view.notes()] if grades else view.notes())))
-    if warnings := doubts(chosen.search, len(model.names), grades):
-        st.warning(" ".join(warnings))
+    st.caption(safe(" ".join(view.on_footing(grades) + view.notes() if grades else view.notes())))
+    if warnings := memo("doubts", (project.fitted, bool(grades)), lambda: view.doubts(grades)):
+        st.warning(safe(" ".join(warnings)))
 if several:
-    overview = view.overview()
-    for column, bars in zip(st.columns(2, gap="large"), overview, strict=False):
-        with column:
-            chart(bars)
+    chart(view.overview())
+    details.total_choice(view)
 else:
     st.markdown(safe(f"{chosen.search.headline} {chosen.search.reason}"))
     link("choose_k", "Split the rows all the same, on Choose K")

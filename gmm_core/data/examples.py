@@ -136,7 +136,7 @@ def _elongated_frame() -> pd.DataFrame:
 class Example:
     title: str
     description: str
-    outcome: str
+    outcome: str | None
     frame: Callable[[], pd.DataFrame]
 
     def table(self) -> Table:
@@ -145,6 +145,7 @@ class Example:
 
 EXAMPLES = {
     "customers": Example("Customers", "2,000 generated customers of four kinds, and who left.", "Churned", customers),
+    "purchases": Example("Purchase log", "A year of a garden shop's generated order lines.", None, purchases),
     "sensors": Example("Machine sensors", "3,000 generated hourly readings, with labelled faults.", "Fault", sensors),
     "apples": Example("Apples", "The generated weights of 500 apples of two varieties.", "Variety", _apple_frame),
     "elongated": Example(

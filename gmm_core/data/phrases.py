@@ -60,8 +60,13 @@ def number(value: float, span: float = math.inf) -> str:
 
 def precise(value: float, span: float = math.inf) -> str:
     """A number that was already rounded, with all the digits it has left."""
-    may_be_a_year = 1800 <= value <= 2100 and span < 200
+    may_be_a_year = may_be_years(value, value) and span < 200
     return f"{value + 0.0:{'' if may_be_a_year else ','}.15g}"
+
+
+def may_be_years(low: float, high: float) -> bool:
+    """Whether values in this range are written without a thousands mark, as years are."""
+    return 1800 <= low <= high <= 2100
 
 
 def percent(share: float) -> str:

@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 
-import altair as alt
 import numpy as np
-import pandas as pd
 
 from gmm_core.data.phrases import number, percent
-from gmm_core.present.segment_charts import INK, LEVEL, LOW, name_axis, wrapped
-from gmm_core.present.theme import safe_title
+from gmm_core.present.grids import Head, Html, Line, heading, shaded_table
 from gmm_core.segments.comparison import Accuracy, Comparison
 
 UNRELATED = 0.1  # an adjusted Rand index below this is little better than chance
@@ -42,31 +39,11 @@ def cluster_names(k: int) -> list[str]:
 
 def cross_table(
     counts: np.ndarray, matched: np.ndarray, down: tuple[str, Sequence[str]], across: tuple[str, Sequence[str]]
-) -> alt.LayerChart:
+) -> Html:
     """Counts shaded by their share of the line, with the matched cells outlined. Each side is (title, labels)."""
-    lines, columns = np.indices(counts.shape).reshape(2, -1)
-    frame = pd.DataFrame(
-        {
-            "line": [wrapped(down[1][i], 26, 2, i) for i in lines],
-            "head": [wrapped(across[1][j], 12, 1, j) for j in columns],
-            "label": [number(count) for count in counts.ravel()],
-            "shade": (counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)).ravel(),
-            "matched": matched.ravel(),
-        }
-    )
-    base = alt.Chart(frame).encode(
-        x=alt.X(
-            "head:N",
-            sort=None,
-            title=safe_title(across[0]),
-            axis=name_axis(frame["head"].tolist()),
-            scale=alt.Scale(paddingInner=0.06),
-        ),
-        y=alt.Y("line:N", sort=None, title=safe_title(down[0]), axis=name_axis(), scale=alt.Scale(paddingInner=0.12)),
-    )
-    cells = base.mark_rect(cornerRadius=3, stroke="#3F73C4", tooltip=None).encode(
-        color=alt.Color("shade:Q", scale=alt.Scale(domain=[0, 1], range=[LEVEL, LOW], interpolate="rgb"), legend=None),
-        strokeWidth=alt.when("datum.matched").then(alt.value(2.5)).otherwise(alt.value(0)),
-    )
-    text = base.mark_text(color=INK, fontSize=13, tooltip=None).encode(text="label:N")
-    return alt.LayerChart(layer=[cells, text], height=alt.Step(38))
+    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1e-300)
+    lines = [
+        Line(f"{down[0]}: {label}" if down[0] else label, [*map(number, own)], -share, np.flatnonzero(same).tolist())
+        for label, own, share, same in zip(down[1], counts, shares, matched, strict=True)
+    ]
+    return Html(heading(across[0]) + shaded_table([Head(label) for label in across[1]], lines))

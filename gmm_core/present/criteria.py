@@ -1,4 +1,4 @@
-"""The curves of a criterion against the number of groups."""
+"""The curves of a criterion against the number of segments."""
 
 from collections.abc import Mapping
 
@@ -17,6 +17,7 @@ def criterion_chart(
     criterion: str = "bic",
     marks: Mapping[str, tuple[int, str]] | None = None,
     height: int = 380,
+    noun: str = "segment",
 ) -> alt.LayerChart:
     """A faint line for each structure and a bold one for the best. `marks` labels (K, structure) pairs."""
     sound = candidates[(candidates["status"] == "ok") & candidates[criterion].notna()]
@@ -38,7 +39,7 @@ def criterion_chart(
     low, high = (float(framed.min()), float(framed.max())) if len(framed) else (0.0, 1.0)
     room = 0.14 * (high - low) or 10.0
     ks = sorted(candidates["n_components"].unique().tolist())
-    x = alt.X("k:O", title="Number of segments (K)", scale=alt.Scale(domain=ks), axis=alt.Axis(labelAngle=0))
+    x = alt.X("k:O", title=f"Number of {noun}s (K)", scale=alt.Scale(domain=ks), axis=alt.Axis(labelAngle=0))
     y = alt.Y(
         "value:Q",
         title=f"{CRITERIA[criterion]} ({'higher' if higher else 'lower'} is better)",

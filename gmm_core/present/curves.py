@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.present.theme import MUTED, legend, safe_title, segment_scale
+from gmm_core.present.theme import MUTED, legend, number_format, safe_title, segment_scale
 from gmm_core.segments.describe.densities import Densities
 
 
@@ -19,12 +19,12 @@ def density_chart(
     height: int = 340,
     key: bool = True,
 ) -> alt.LayerChart:
-    """Each component's curve and their sum over the histogram, with the true curve dashed (on the same "
-    "grid) if known."""
+    """Each component's curve and their sum over the histogram, with the true curve dashed if it is known."""
     edges, grid = densities.edges, densities.grid
     ceiling = 1.35 * densities.counts.max()
     span = alt.Scale(domain=[edges[0], edges[-1]], nice=False, zero=False)
-    x = alt.X("x:Q", title=safe_title(title), scale=span, axis=alt.Axis(tickCount=8, grid=False))
+    ticks = alt.Axis(tickCount=8, grid=False, format=number_format(edges[0], edges[-1], ""))
+    x = alt.X("x:Q", title=safe_title(title), scale=span, axis=ticks)
     y = alt.Y("y:Q", title="Rows", scale=alt.Scale(domain=[0, ceiling]), stack=None, axis=alt.Axis(tickCount=5))
     bins = pd.DataFrame({"x": edges[:-1], "x2": edges[1:], "y": densities.counts})
     bars = alt.Chart(bins).mark_bar(color=MUTED, opacity=0.3).encode(x, y, x2="x2:Q", y2=alt.datum(0))

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.present.theme import ALERT, MUTED, SHAPES, colour, legend, safe_title
+from gmm_core.present.theme import ALERT, MUTED, SHAPES, colour, legend, number_format, safe_title
 from gmm_core.segments.describe.projection import Axis, RowMap
 
 _RING = "M-1,0A1,1 0 1,0 1,0A1,1 0 1,0 -1,0ZM-.7,0A.7,.7 0 1,1 .7,0A.7,.7 0 1,1 -.7,0Z"
@@ -47,9 +47,9 @@ def scatter(
     shapes = alt.Scale(domain=list(key), range=[shape for _, shape in key.values()])
 
     position: dict[str, Any] = {"x": alt.X("x:Q", **_axis_style(layout.x)), "y": alt.Y("y:Q", **_axis_style(layout.y))}
-    tooltip = [alt.Tooltip("row:Q", title="Row", format="d"), alt.Tooltip("group:N", title="Group")]
+    tooltip = [alt.Tooltip("row:Q", title="Row", format="d"), alt.Tooltip("group:N", title="In")]
     tooltip += [
-        alt.Tooltip(f"true_{side}:Q", title=safe_title(axis.title), format=",.6~r") for side, axis in named.items()
+        alt.Tooltip(f"true_{side}:Q", title=safe_title(axis.title), format=_format(axis, ",.6~r")) for side, axis in named.items()
     ]
     style = {
         "color": alt.Color("group:N", scale=paint, legend=guide),
@@ -82,13 +82,18 @@ def _axis_style(axis: Axis) -> dict[str, Any]:
         bend = float(np.median(values[values > 0])) / 4
         margin = ((high + bend) / (low + bend)) ** 0.03
         domain = [(low + bend) / margin - bend, (high + bend) * margin - bend]
-        ticks = alt.Axis(values=_log_ticks(low, high, bend), format=",~r", labelOverlap=True, grid=False)
+        ticks = alt.Axis(values=_log_ticks(low, high, bend), format=_format(axis, ",~r"), labelOverlap=True, grid=False)
         scale = alt.Scale(type="symlog", constant=bend, domain=domain, nice=False)
         return {"title": f"{title} (log scale)", "scale": scale, "axis": ticks}
     room = 0.06 * (high - low) or 0.5
     scale = alt.Scale(domain=[low - room, high + room], nice=False, zero=False)
-    ticks = alt.Axis(labels=axis.in_file_units, ticks=axis.in_file_units, grid=False, tickCount=7, titleLimit=320)
+    shown = axis.in_file_units
+    ticks = alt.Axis(labels=shown, ticks=shown, grid=False, tickCount=7, format=_format(axis, ""))
     return {"title": title, "scale": scale, "axis": ticks}
+
+
+def _format(axis: Axis, usual: str) -> str:
+    return number_format(np.fmin.reduce(axis.values), np.fmax.reduce(axis.values), usual)
 
 
 def _log_ticks(low: float, high: float, bend: float) -> list[float]:

@@ -1,93 +1,113 @@
-"""Pictures of a segmentation: sizes, the outcome, and what sets each segment apart."""
+"""Pictures of what sets each segment apart."""
 
+import json
 import re
 import textwrap
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 from unicodedata import east_asian_width
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.data.phrases import percent
-from gmm_core.present.theme import MUTED, colour, safe_title
-from gmm_core.segments.describe.profiles import Profile
+from gmm_core.data.phrases import answer, percent
+from gmm_core.present.grids import Bars, Head, Html, Line, bar_table, shaded_table
+from gmm_core.present.theme import SHAPES, colour, legend, safe_title, segment_scale
+from gmm_core.segments.describe.profiles import CategoryProfile, Profile
+from gmm_core.segments.describe.ratings import RatingBlock
+from gmm_core.segments.model import SegmentModel
 
 MOST_LINES = 14
-LOW, LEVEL, HIGH, INK = "#6C9BE0", "#F0F1F4", "#EE8A45", "#1F2430"
-ON_MEASURES = "The median of each measure, in the file's units, shaded by how the segment ranks among all rows."
-ON_CATEGORIES = "The share of each segment's rows with a value, for values that are clearly commoner in some segment."
+MOST_QUESTIONS = 30
+ALL = Head("All")
 TEXT = "currentColor"  # that of the page around the chart, light or dark
 BREAK = "\N{INVISIBLE SEPARATOR}"
 
 
-def bars(
-    names: Sequence[str],
-    colours: Sequence[int],
-    values: np.ndarray,
-    labels: Sequence[str],
-    title: str,
-    overall: float | None = None,
-) -> alt.LayerChart:
-    """A labelled bar for each segment, and a dashed line at the figure for all rows."""
-    frame = pd.DataFrame(
-        {
-            "name": [wrapped(name, 30, 2, index) for index, name in enumerate(names)],
-            "value": np.nan_to_num(values),
-            "end": np.maximum(np.nan_to_num(values), 0),
-            "label": labels,
-            "paint": [colour(slot) for slot in colours],
-        }
-    )
-    low, high = min(frame["value"].min(), 0), frame["end"].max()
-    scale = alt.Scale(domain=[low, high + (0.18 * (high - low) or 1)], nice=False)
-    base = alt.Chart(frame).encode(y=alt.Y("name:N", sort=None, title=None, axis=name_axis()))
-    layers = [
-        base.mark_bar(cornerRadiusEnd=3, size=22, tooltip=None).encode(
-            x=alt.X("value:Q", scale=scale, axis=None), color=alt.Color("paint:N", scale=None)
-        ),
-        base.mark_text(align="left", dx=6, fontSize=14, fontWeight=600, color=TEXT, tooltip=None).encode(
-            x=alt.X("end:Q", axis=None), text="label:N"
-        ),
-    ]
-    if overall is not None:
-        line = alt.Chart(pd.DataFrame({"value": [overall]})).mark_rule(strokeDash=[4, 3], color=MUTED, tooltip=None)
-        layers.insert(0, line.encode(x=alt.X("value:Q", axis=None)))
-    heading = alt.Title(safe_title(title), anchor="start", fontSize=14, limit=600)
-    return alt.LayerChart(layer=layers, title=heading, height=alt.Step(38))
+def heads(model: SegmentModel) -> list[Head]:
+    """Each segment's name, colour and number."""
+    each = zip(model.names, model.colours, model.numbers, strict=True)
+    return [Head(name, colour(slot), f"{number}.") for name, slot, number in each]
 
 
-def measure_heat_map(profile: Profile, names: Sequence[str]) -> alt.LayerChart | None:
+def bars(names: Sequence[str], colours: Sequence[int], values: np.ndarray, labels: Sequence[str], title: str) -> Html:
+    """A labelled bar for each name."""
+    lines = [Head(name, colour(slot)) for name, slot in zip(names, colours, strict=True)]
+    return bar_table(lines, [Bars(title, values, labels)])
+
+
+def measure_heat_map(profile: Profile, model: SegmentModel, without: Collection[str] = ()) -> Html:
     """The typical value of the most telling measures in each segment, shaded by how it ranks among all rows."""
     lines = [
-        (m.name, [*map(m.said, m.typical), m.said(m.overall)], 2.4 * (m.rank - 0.5))
-        for m in profile.telling()[:MOST_LINES]
+        Line(m.title, [*map(m.said, m.typical), m.said(m.overall)], np.r_[2.4 * (m.rank - 0.5), 0])
+        for m in profile.telling()
+        if m.name not in without
     ]
-    return _heat_map(lines, names, "Lower", "Higher")
+    varying = [line for line in lines if len(set(line.labels)) > 1][:MOST_LINES]
+    return shaded_table([*heads(model), ALL], varying, ("Lower", "Higher")) if varying else Html("")
 
 
-def category_heat_map(profile: Profile, names: Sequence[str]) -> alt.LayerChart | None:
+def category_heat_map(profile: Profile, model: SegmentModel, without: Collection[str] = ()) -> Html:
     """The share of each segment at the levels that stand out, with each segment's strongest sure of a place."""
-    ranked = sorted(
-        (place, s.column, s.level) for j in range(len(names)) for place, s in enumerate(profile.standouts(j))
-    )
+    standing_out = ([s for s in profile.standouts(j) if s.column not in without] for j in range(model.k))
+    ranked = sorted((place, s.column, s.level) for own in standing_out for place, s in enumerate(own))
     many = {category.name for category in profile.categories if len(category.levels) > 2}
     shown: list[tuple[str, str]] = []
     for place, column, level in ranked:
         new = (column, level) not in shown if place < 2 and column in many else column not in dict(shown)
-        shown += [(column, level)] * (new and len(shown) < MOST_LINES)
-    lines = [
+        if new and len(shown) < MOST_LINES:
+            shown.append((column, level))
+    lines = [_shares(c, i) for c in profile.categories for i, level in enumerate(c.levels) if (c.name, level) in shown]
+    return shaded_table([*heads(model), ALL], lines, ("Rarer", "Commoner")) if lines else Html("")
+
+
+def outcome_heat_map(outcome: CategoryProfile, model: SegmentModel) -> Html:
+    """The share of each segment at every level of an outcome, or at its commonest levels if it has many."""
+    shown = np.sort(np.argsort(-outcome.overall, kind="stable")[:MOST_LINES])
+    return shaded_table([*heads(model), ALL], [_shares(outcome, i) for i in shown], ("Rarer", "Commoner"))
+
+
+def _shares(category: CategoryProfile, level: int) -> Line:
+    labels = [*map(percent, category.shares[:, level]), percent(category.overall[level])]
+    return Line(f"{category.title}: {category.levels[level]}", labels, np.r_[category.excess[:, level], 0])
+
+
+def rating_chart(block: RatingBlock, model: SegmentModel) -> alt.LayerChart:
+    """A line for each segment through its mean answer to each question. Of many, those that differ most are shown."""
+    spreads = np.fmax.reduce(block.means, axis=1) - np.fmin.reduce(block.means, axis=1)
+    shown = np.sort(np.argsort(-spreads, kind="stable")[:MOST_QUESTIONS])
+    questions = {i: wrapped(block.titles[i], 20, 4, i) for i in shown}
+    frame = pd.DataFrame(
         (
-            f"{c.name}: {level}",
-            [*map(percent, c.shares[:, i]), percent(c.overall[i])],
-            2 * (c.shares[:, i] - c.overall[i]),
-        )
-        for c in profile.categories
-        for i, level in enumerate(c.levels)
-        if (c.name, level) in shown
-    ]
-    return _heat_map(lines, names, "Rarer", "Commoner")
+            (questions[i], i, safe_title(name), block.means[i, j], block.means[i, j] + 1)
+            for i in shown
+            for j, name in enumerate(model.names)
+        ),
+        columns=["question", "order", "segment", "place", "mean"],
+    ).dropna()
+    top = len(block.scale) - 1
+    answers = [textwrap.wrap(safe_title(answer(level)), 10, max_lines=3, placeholder="…") for level in block.scale]
+    room = top * (8 * max(len(line) for lines in answers for line in lines) + 4) * 1.5
+    axis = alt.Axis(
+        values=list(range(top + 1)),
+        labelExpr=f"width >= {room} || datum.value % {top} == 0 ? {json.dumps(answers)}[datum.value] : ''",
+        labelOverlap=False,
+        labelFlush=True,
+        labelColor=TEXT,
+        grid=True,
+    )
+    shapes = alt.Scale(domain=[*map(safe_title, model.names)], range=[SHAPES[c % len(SHAPES)] for c in model.colours])
+    base = alt.Chart(frame).encode(
+        alt.X("place:Q", title="Mean answer", scale=alt.Scale(domain=[0, top], nice=False), axis=axis),
+        alt.Y("question:N", title=None, sort=None, axis=name_axis()),
+        alt.Color("segment:N", scale=segment_scale(model.names, model.colours), legend=legend()),
+    )
+    tooltip = [alt.Tooltip("segment:N", title="Name"), alt.Tooltip("mean:Q", title=f"Of 1 to {top + 1}", format=".1f")]
+    points = base.mark_point(filled=True, size=70, opacity=1).encode(
+        alt.Shape("segment:N", scale=shapes, legend=legend()), tooltip=tooltip
+    )
+    step = 12 + 14 * max(label.count(BREAK) for label in questions.values())
+    return alt.LayerChart(layer=[base.mark_line(opacity=0.6).encode(order="order:Q"), points], height=alt.Step(step))
 
 
 def wrapped(text: str, width: int, most_lines: int, index: int) -> str:
@@ -103,41 +123,18 @@ def wrapped(text: str, width: int, most_lines: int, index: int) -> str:
     return BREAK.join([str(index), *lines])
 
 
-def name_axis(above: Sequence[str] = ()) -> alt.Axis:
-    """The axis for labels from `wrapped`: beside the chart, or with the labels `above` it."""
+def name_axis() -> alt.Axis:
+    """The axis beside a chart, for labels from `wrapped`."""
     lines = f"slice(split(datum.label, '{BREAK}'), 1)"
-    place: dict[str, Any] = {"labelPadding": 8, "labelOffset": alt.expr(f"-7 * (length({lines}) - 1)")}
-    if above:
-        tallest = max(label.count(BREAK) for label in above)
-        place = {"labelPadding": 14 * tallest - 8, "orient": "top", "labelAngle": 0, "labelOverlap": False}
-    font: dict[str, Any] = {"labelFontSize": 13, "labelLineHeight": 14, "labelColor": TEXT, "labelLimit": 0}
-    return alt.Axis(labelExpr=lines, ticks=False, domain=False, maxExtent=400, **place | font)
-
-
-def _heat_map(
-    lines: list[tuple[str, list[str], np.ndarray]], names: Sequence[str], low: str, high: str
-) -> alt.LayerChart | None:
-    if not lines:
-        return None
-    heads = [wrapped(name, max(8, 96 // (len(names) + 1)), 7, j) for j, name in enumerate([*names, "All rows"])]
-    frame = pd.DataFrame(
-        [
-            (wrapped(title, 34, 2, i), head, label, shade)
-            for i, (title, labels, shades) in enumerate(lines)
-            for head, label, shade in zip(heads, labels, [*np.nan_to_num(shades), 0.0], strict=True)
-        ],
-        columns=["line", "head", "label", "shade"],
+    return alt.Axis(
+        labelExpr=lines,
+        labelOffset=alt.expr(f"-7 * (length({lines}) - 1)"),
+        labelPadding=8,
+        labelFontSize=13,
+        labelLineHeight=14,
+        labelColor=TEXT,
+        labelLimit=0,
+        ticks=False,
+        domain=False,
+        maxExtent=400,
     )
-    base = alt.Chart(frame).encode(
-        x=alt.X("head:N", sort=None, title=None, axis=name_axis(heads), scale=alt.Scale(paddingInner=0.03)),
-        y=alt.Y("line:N", sort=None, title=None, axis=name_axis(), scale=alt.Scale(paddingInner=0.08)),
-    )
-    ends = f"datum.value < 0 ? '{low}' : datum.value > 0 ? '{high}' : 'Like all rows'"
-    shade = alt.Color(
-        "shade:Q",
-        scale=alt.Scale(domain=[-1, 0, 1], range=[LOW, LEVEL, HIGH], clamp=True, interpolate="rgb"),
-        legend=alt.Legend(title=None, orient="bottom", values=[-1, 0, 1], labelExpr=ends, gradientLength=260),
-    )
-    cells = base.mark_rect(cornerRadius=3, tooltip=None).encode(color=shade)
-    text = base.mark_text(color=INK, fontSize=13, tooltip=None).encode(text="label:N")
-    return alt.LayerChart(layer=[cells, text], height=alt.Step(32))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import altair as alt
@@ -9,27 +10,27 @@ import numpy as np
 import pandas as pd
 
 from gmm_core.data.phrases import percent
+from gmm_core.data.prepare.rollup import log_warning, row_noun
+from gmm_core.data.read.header import unique_names
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.present import report
+from gmm_core.present import report, segment_charts
+from gmm_core.present.cells import cells
+from gmm_core.present.grids import Bars, Html, bar_table
 from gmm_core.present.scatter import scatter
-from gmm_core.present.segment_charts import bars
 from gmm_core.present.theme import colour
 from gmm_core.saved.scoring import with_columns
 from gmm_core.segments.describe.description import UNCERTAIN, Description
-from gmm_core.segments.describe.profiles import MOST_ROWS
+from gmm_core.segments.describe.profiles import MOST_ROWS, Outcome, title
 from gmm_core.segments.describe.projection import RowMap, row_map
+from gmm_core.segments.describe.ratings import rating_blocks
+from gmm_core.segments.describe.totals import Total, total_by_segment
+from gmm_core.segments.membership import groups_of
 from gmm_core.segments.model import Assignment, SegmentModel
-from gmm_core.segments.search import Search
 from gmm_core.segments.stability import Stability
 
 MOST_MEASURES = 4
 MOST_LINES = 7
-ON_PROBABILITY = (
-    "A probability says how well a row fits one segment rather than another, taking these segments as given. "
-    "It does not say that the segments are real: the stability grade speaks to that."
-)
-ON_RULES = "A rule only approximates its segment. Each was learned on two thirds of the rows and tested on the rest."
 
 
 @dataclass(frozen=True)
@@ -38,103 +39,182 @@ class SegmentView:
     model: SegmentModel
     assignment: Assignment
     description: Description
+    total_of: str | None = None  # the column whose total is shared out. None guesses, and "" shows none
+
+    @cached_property
+    def total(self) -> Total | None:
+        return total_by_segment(self.table, groups_of(self.model, self.table, self.assignment), self.total_of)
+
+    @cached_property
+    def unit(self) -> str:
+        """What a row is called."""
+        return row_noun(self.table)
 
     def headline(self) -> str:
         """The finding in a sentence or two."""
-        profile, names = self.description.profile, self.model.names
-        assigned, outcome = int(profile.sizes.sum()), profile.outcome
-        rows = f"{'The' if assigned == self.table.n_rows else f'{assigned:,} of the'} {self.table.n_rows:,} rows"
-        if len(names) == 1:
-            return f"{rows} are described as one group."
-        start = f"{rows} fall into {len(names)} segments."
-        if outcome is None or len(set(outcome.levels or ())) > 1 or np.isnan(outcome.values).all():
-            j = int(profile.shares.argmax())
-            return f"{start} The largest, with {percent(profile.shares[j])}, is “{names[j]}”."
+        profile, model, n = self.description.profile, self.model, self.table.n_rows
+        assigned = int(profile.sizes.sum())
+        rows = f"{'The' if assigned == n else f'{assigned:,} of the'} {counted(n, self.unit)}"
+        if model.k == 1:
+            return f"{rows} are described as one {model.noun}."
+        start = f"{rows} {'can be cut' if model.noun == 'tier' else 'fall'} into {counted(model.k, model.noun)}."
+        if profile.outcome and not np.isnan(profile.outcome.values).all():
+            return f"{start} {self._on_outcome(profile.outcome.comparable())}"
+        if total := self.total:
+            j = int((total.shares - profile.shares).argmax())
+            share, brought = percent(profile.shares[j]), percent(total.shares[j])
+            return f"{start} “{model.names[j]}” has {share} of the {self.unit}s and {brought} of all {total.words}."
+        j = int(profile.shares.argmax())
+        return f"{start} The largest, with {percent(profile.shares[j])}, is “{model.names[j]}”."
+
+    def _on_outcome(self, outcome: Outcome) -> str:
         low, high = int(np.nanargmin(outcome.values)), int(np.nanargmax(outcome.values))
         least, most = (outcome.said(outcome.values[j]) for j in (low, high))
-        what = f"mean {outcome.name}"
+        what, names = f"mean {outcome.name}", self.model.names
         if outcome.levels:
             what = f"{outcome.name} rate" if outcome.yes_or_no else f"share with {outcome.name} “{outcome.levels[0]}”"
         if least == most:
-            return f"{start} The {what} is {most} in all of them."
-        return f"{start} The {what} ranges from {least} in “{names[low]}” to {most} in “{names[high]}”."
+            return f"The {what} is {most} in all of them."
+        return f"The {what} ranges from {least} in “{names[low]}” to {most} in “{names[high]}”."
 
     def notes(self) -> list[str]:
         """What a reader must know to read the figures right."""
         profile, recipe = self.description.profile, self.model.recipe
-        assigned = int(profile.sizes.sum())
+        assigned, noun = int(profile.sizes.sum()), self.model.noun
         notes = []
         if profile.outcome:
-            notes.append(f"The fit never saw '{profile.outcome.name}': it only describes the segments.")
+            notes.append(f"The fit never saw '{profile.outcome.name}': it only describes the {noun}s.")
         if recipe.weight:
             notes.append(f"Shares and typical values are weighted by '{recipe.weight}'.")
         if assigned < self.table.n_rows:
-            notes.append(f"No segment for {counted(self.table.n_rows - assigned, 'row')} with nothing to go on.")
+            notes.append(f"No {noun} for {counted(self.table.n_rows - assigned, self.unit)} with nothing to go on.")
         if assigned > MOST_ROWS:
-            notes.append(f"Typical values come from a sample of {profile.rows_described:,} rows.")
+            notes.append(f"Typical values come from a sample of {counted(profile.rows_described, self.unit)}.")
         return notes
 
-    def overview(self) -> list[alt.LayerChart]:
-        """Bars for the segments' sizes, and for the outcome if there is one."""
-        profile, names, colours = self.description.profile, self.model.names, self.model.colours
-        charts = [bars(names, colours, profile.shares, [*map(percent, profile.shares)], "Share of all rows")]
-        if outcome := profile.outcome:
-            labels = [outcome.said(value) for value in outcome.values]
-            if outcome.levels and len(set(outcome.levels)) > 1:
-                labels = [f"{label} {level[:16]}" for label, level in zip(labels, outcome.levels, strict=True)]
-                charts.append(bars(names, colours, outcome.values, labels, f"Commonest {outcome.name}"))
-            else:
-                title = f"{outcome.label(0)} (dashed line: {outcome.said(outcome.overall[0])} overall)"
-                charts.append(bars(names, colours, outcome.values, labels, title, outcome.overall[0]))
-        return charts
+    def doubts(self, stability: Stability | None) -> list[str]:
+        """Reasons not to lean on the result, which its audience must see beside it."""
+        found = [note.text] if (note := log_warning(self.table)) else []
+        found += [note.text for note in self.table.notes if note.kind == "doubtful roll-up"]
+        if stability and stability.grade in ("doubtful", "unstable"):
+            others = f"Another sample of such {self.unit}s could well give other {self.model.noun}s."
+            found.append(f"{others} Read them as a rough sketch.")
+        return found
 
-    def card(self, j: int, stability: Stability | None) -> report.Html:
-        """Segment `j` at a glance: size, outcome, typical values, the levels that stand out, and stability."""
+    def on_footing(self, stability: Stability | None) -> list[str]:
+        """What kind of thing the segments are, and how they fared in refits."""
+        noun, units = self.model.noun, f"{self.unit}s"
+        if self.model.k == 1:
+            return []
+        said = [f"The {units} form one continuous spread, and the tiers are cuts through it."] if noun == "tier" else []
+        if stability is None:
+            return [*said, f"The stability of these {noun}s was not checked."]
+        return [*said, f"In {stability.refits} refits on {units} drawn anew, the {noun}s were {stability.grade}."]
+
+    def overview(self) -> Html:
+        """Bars for each segment's share of the rows and of the total, and for the outcome."""
+        profile = self.description.profile
+        shares = {f"Share of {self.unit}s": profile.shares}
+        if self.total:
+            shares[f"Share of all {self.total.words}"] = self.total.shares
+        longest = max(values.max() for values in shares.values())
+        columns = [Bars(name, values, [*map(percent, values)], longest=longest) for name, values in shares.items()]
+        if profile.outcome:
+            outcome = profile.outcome.comparable()
+            overall = outcome.overall[0], outcome.said(outcome.overall[0])
+            columns.append(Bars(outcome.label(0), outcome.values, [*map(outcome.said, outcome.values)], overall))
+        return bar_table(segment_charts.heads(self.model), columns)
+
+    def card(self, j: int, stability: Stability | None) -> Html:
+        """Segment `j` at a glance: size, total, outcome, typical values, the levels that stand out, and stability."""
         profile, outcome = self.description.profile, self.description.profile.outcome
-        figures = [(counted(int(profile.sizes[j]), "row"), percent(profile.shares[j]))]
+        figures = [(counted(int(profile.sizes[j]), self.unit), percent(profile.shares[j]))]
+        if self.total and self.model.k > 1:
+            figures.append((f"of all {self.total.words}", percent(self.total.shares[j])))
         if outcome:
             label = f"{outcome.label(j)} (all:\N{NO-BREAK SPACE}{outcome.said(outcome.overall[j])})"
             figures.append((label, outcome.said(outcome.values[j])))
-        lines = [(m.name, m.said(m.typical[j]), m.said(m.overall)) for m in profile.telling(j)[:MOST_MEASURES]]
-        lines += [(f"{s.column}: {s.level}", percent(s.share), percent(s.overall)) for s in profile.standouts(j)]
+        # Cards are easiest to compare with the same lines, if those can hold all that was fitted.
+        alike = 0 < len(self.model.recipe.measures) <= MOST_MEASURES
+        measures = (profile.measures if alike else profile.telling(j))[:MOST_MEASURES]
+        lines = [(m.title, m.said(m.typical[j]), m.said(m.overall)) for m in measures]
+        lines += [(f"{s.title}: {s.level}", percent(s.share), percent(s.overall)) for s in profile.standouts(j)]
         grade = ""
-        if stability and len(self.model.names) > 1:
+        if stability and self.model.k > 1:
             low, high = map(percent, stability.share_intervals[j])
             grade = f"{stability.segment_grades[j].capitalize()} in refits. Likely share: {low} to {high}."
         return report.card(
-            f"{j + 1}. {self.model.names[j]}",
+            f"{self.model.numbers[j]}. {self.model.names[j]}",
             colour(self.model.colours[j]),
             report.tiles(figures),
             report.table(pd.DataFrame(lines[:MOST_LINES], columns=["Typically", "Here", "All"])),
             report.paragraph(grade, quiet=True),
         )
 
+    def differences(self) -> list[tuple[Html | alt.LayerChart, str]]:
+        """The pictures of what sets the segments apart, each with its caption."""
+        profile, model, noun, unit = self.description.profile, self.model, self.model.noun, self.unit
+        blocks = rating_blocks(profile)
+        rated = {name for block in blocks for name in block.names}
+        pictures: list[tuple[Html | alt.LayerChart, str]] = []
+        if profile.outcome and (several := profile.outcome.several):
+            caption = f"How each {noun} divides over '{several.title}', which the fit never saw."
+            pictures.append((segment_charts.outcome_heat_map(several, model), caption))
+        for block in blocks:
+            shown = min(len(block.names), segment_charts.MOST_QUESTIONS)
+            which = f"the {shown} most telling of " if shown < len(block.names) else ""
+            caption = f"Each {noun}'s mean answer to {which}{len(block.names)} questions on one scale."
+            pictures.append((segment_charts.rating_chart(block, model), caption))
+        if measures := segment_charts.measure_heat_map(profile, model, rated):
+            pictures.append((measures, f"The median of each {noun}, shaded by how it ranks among all {unit}s."))
+        if categories := segment_charts.category_heat_map(profile, model, rated):
+            caption = f"The share of each {noun}'s {unit}s with a value, for values that some {noun} has more often."
+            pictures.append((categories, caption))
+        return pictures
+
     def rules(self) -> pd.DataFrame:
         """One line a segment, or none if there is only one."""
         lines = [
             (name, " and ".join(rule.conditions), f"{percent(rule.precision)} of {rule.tested:,}", percent(rule.recall))
             if rule
-            else (name, "No short rule picks this segment out.", "", "")
+            else (name, "No short rule is right often enough.", "", "")
             for name, rule in zip(self.model.names, self.description.rules, strict=True)
         ]
-        columns = ["Segment", "Rule", "Right, on held-out rows", "Share of the segment found"]
+        columns = [self.model.noun.capitalize(), "Rule", "Right", "Finds"]
         return pd.DataFrame(lines if len(lines) > 1 else [], columns=columns)
+
+    def on_rules(self) -> str:
+        noun, units = self.model.noun, f"{self.unit}s"
+        return (
+            f"A rule only approximates its {noun}. Each was learned on two thirds of the {units} and tested on the "
+            f"rest. “Right” is how many of those that meet it are in the {noun}, and “Finds” how much of the {noun} does."
+        )
+
+    def on_probability(self) -> str:
+        noun = self.model.noun
+        return (
+            f"A probability says how well a {self.unit} fits one {noun} rather than another, taking these {noun}s as "
+            "given. It does not say that they are real."
+        )
 
     def members(self, rows: np.ndarray, runner_up: bool = False, brief: bool = False) -> pd.DataFrame:
         """Rows as text: their place in the file, identifier, telling features and probability. `brief` is for print."""
         profile, features = self.description.profile, self.model.recipe.features
         telling = dict.fromkeys([*(m.name for m in profile.telling() if m.name in features), *features])
         shown = [column.name for column in self.table.with_role("id")[:1]] + list(telling)[: 4 if brief else 8]
-        frame = self.table.frame(rows, dict.fromkeys(shown)).map(_cell).reset_index(drop=True)
+        columns = [self.table[name] for name in dict.fromkeys(shown)]
+        frame = pd.DataFrame(dict(enumerate(cells(column, rows) for column in columns)))
+        frame.columns = pd.Index(unique_names([title(column) for column in columns])[0])
         probabilities = self.assignment.probabilities[rows]
         ranked = np.argsort(-probabilities, axis=1, kind="stable")
-        names = [str(j + 1) if brief else name for j, name in enumerate(self.model.names)]
-        added = {"Segment": [names[j] for j in ranked[:, 0]]} if brief else {}
+        names = [*map(str, self.model.numbers)] if brief else self.model.names
+        added = {self.model.noun.capitalize(): [names[j] for j in ranked[:, 0]]} if brief else {}
         added["Probability"] = [percent(p) for p in probabilities.max(1)]
         if runner_up:
             seconds = zip(probabilities, ranked[:, 1 % ranked.shape[1]], strict=True)
             added["Next best"] = [f"{names[j]} ({percent(p[j])})" for p, j in seconds]
-        return numbered(frame, rows, added)
+        listed = numbered(frame, rows, added)
+        return listed if self.unit == "row" else listed.iloc[:, 1:]  # a customer has no place in the file
 
     def layout(self, columns: tuple[str, ...]) -> RowMap:
         return row_map(self.table, self.model.recipe, self.model.mixture, columns)
@@ -142,29 +222,14 @@ class SegmentView:
     def map(self, layout: RowMap) -> tuple[alt.LayerChart, str]:
         """The rows with each segment's outline and the uncertain rows ringed, and its caption."""
         model, uncertain = self.model, self.description.uncertain
-        chart = scatter(layout, self.assignment.segment, model.names, model.colours, uncertain, "Between segments")
-        return chart, ("Each outline holds about 90% of its segment. " if layout.outlines else "") + layout.note
+        chart = scatter(layout, self.assignment.segment, model.names, model.colours, uncertain, f"Between {model.noun}s")
+        return chart, (f"Each outline holds about 90% of its {model.noun}. " if layout.outlines else "") + layout.note
 
     def on_uncertain(self) -> str:
         between = int(self.description.uncertain.sum())
         share = percent(between / max(self.description.profile.sizes.sum(), 1))
-        return f"Between segments, with each probability under {UNCERTAIN:.0%}: {counted(between, 'row')} ({share})."
-
-
-def doubts(search: Search, k: int, stability: Stability | None) -> list[str]:
-    """Reasons not to lean on a segmentation into `k`, which its audience must see beside it."""
-    found = []
-    if k > 1 and search.recommended.k == 1:
-        found.append("The data shows no distinct groups. These segments are slices of one spread of rows.")
-    if stability and stability.grade in ("doubtful", "unstable"):
-        found.append("Another sample of such rows could well give other segments. Read them as a rough sketch.")
-    return found
-
-
-def on_stability(stability: Stability | None) -> str:
-    if stability is None:
-        return "The stability of these segments was not checked."
-    return f"In {stability.refits} refits on rows drawn anew from the file, this segmentation was {stability.grade}."
+        rows = counted(between, self.unit)
+        return f"Between {self.model.noun}s, with each probability under {UNCERTAIN:.0%}: {rows} ({share})."
 
 
 def numbered(
@@ -176,5 +241,3 @@ def numbered(
     return wide[[first, *rest, *own] if added_first else [first, *own, *rest]]
 
 
-def _cell(value: object) -> str:
-    return "" if pd.isna(value) else f"{value:,.10g}" if isinstance(value, float) else str(value)  # type: ignore[call-overload]

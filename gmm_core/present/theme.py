@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import altair as alt
 
+from gmm_core.data.phrases import may_be_years
+
 # Okabe and Ito's colours but for black and yellow, then the mid tones farthest from them for colour-blind viewers.
 PALETTE = (
     "#1F78C1", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
@@ -38,5 +40,10 @@ def segment_scale(names: Sequence[str], colours: Sequence[int]) -> alt.Scale:
 
 
 def legend(title: str | None = None, columns: int = 3) -> alt.Legend:
-    """A legend under the chart, with room for long names."""
+    """A legend under the chart. For a scale that lists its domain and range, `vega.picture` sets it as text instead."""
     return alt.Legend(title=title, orient="bottom", columns=columns, labelLimit=320, symbolOpacity=1, symbolSize=90)
+
+
+def number_format(low: float, high: float, usual: str) -> str:
+    """The format for values in this range, which has no thousands mark if they may be years."""
+    return "~f" if may_be_years(low, high) else usual

@@ -3,14 +3,15 @@
 from collections.abc import Hashable
 from functools import partial
 
+import numpy as np
 import streamlit as st
 
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
 from gmm_core.present import report
-from gmm_core.present.segment_charts import ON_CATEGORIES, ON_MEASURES, bars, category_heat_map, measure_heat_map
-from gmm_core.present.segment_view import ON_PROBABILITY, ON_RULES, SegmentView
+from gmm_core.present.segment_charts import bars
+from gmm_core.present.segment_view import SegmentView
 from gmm_core.segments.describe.naming import LONGEST_NAME
 from gmm_core.segments.membership import place
 from gmm_core.segments.stability import Stability
@@ -32,7 +33,7 @@ def cards(view: SegmentView, grades: Stability | None) -> None:
             blocks(view.card(j, grades))
             with st.popover("Rename", type="tertiary", key=f"rename {j}"):
                 control = bound(f"name {j}", name, partial(_rename, j))
-                st.text_input(f"Name of segment {view.model.numbers[j]}", max_chars=LONGEST_NAME, **control)
+                st.text_input(f"Name of {view.model.noun} {view.model.numbers[j]}", max_chars=LONGEST_NAME, **control)
             if refusal := st.session_state.pop(f"name {j} refused", None):
                 st.error(safe(refusal))
 
@@ -45,38 +46,46 @@ def _rename(j: int, name: str) -> None:
 
 
 def differences(view: SegmentView) -> None:
-    profile, names = view.description.profile, view.model.names
-    if measures := measure_heat_map(profile, names):
-        chart(measures, ON_MEASURES)
-    if categories := category_heat_map(profile, names):
-        chart(categories, ON_CATEGORIES)
-    elif profile.categories:
-        st.caption("No value of any category is clearly commoner in one segment than overall.")
+    pictures = view.differences()
+    for drawing, caption in pictures:
+        chart(drawing, safe(caption))
+    if not pictures:
+        st.caption(f"No column's typical value differs between the {view.model.noun}s.")
+
+
+def total_choice(view: SegmentView) -> None:
+    """The choice of the column whose total is shared out."""
+    names = [column.name for column in view.table.with_role("measure") if np.nansum(column.as_numbers()) > 0]
+    if names:
+        now = view.total.name if view.total else None
+        control = bound("total", now, lambda name: change(total=name or ""))
+        label = f"Each {view.model.noun}'s share of the total of"
+        st.selectbox(label, names, index=None, placeholder="No column", width=320, **control)
 
 
 def row_map(view: SegmentView, key: Hashable) -> None:
     columns = choose_axes(view.model.recipe)
     chart(*view.map(memo("segment map", (key, columns), lambda: view.layout(columns))))
     if len(view.model.names) > 1:
-        st.caption(f"{view.on_uncertain()} {ON_PROBABILITY}")
+        st.caption(f"{view.on_uncertain()} {view.on_probability()}")
 
 
 def rules(view: SegmentView) -> None:
     blocks(report.table(view.rules()))
-    st.caption(ON_RULES)
+    st.caption(view.on_rules())
 
 
 def members(view: SegmentView) -> None:
     names, description = view.model.names, view.description
-    j = names.index(st.selectbox("Segment", names, width=420))
-    st.markdown("**Typical members**, nearest to the segment's typical values")
+    j = names.index(st.selectbox(view.model.noun.capitalize(), names, width=420))
+    st.markdown(f"**Typical members**, nearest to the {view.model.noun}'s typical values")
     blocks(report.table(view.members(description.typical[j])))
     if len(description.borderline[j]):
         st.markdown("**Borderline members**, which nearly went elsewhere")
         blocks(report.table(view.members(description.borderline[j], runner_up=True)))
     else:
-        st.markdown("This segment has no borderline members.")
-    st.caption(ON_PROBABILITY)
+        st.markdown(f"This {view.model.noun} has no borderline members.")
+    st.caption(view.on_probability())
 
 
 def placement(view: SegmentView) -> None:
@@ -105,13 +114,13 @@ def placement(view: SegmentView) -> None:
     with right, input_errors():
         probabilities = place(model, values)
         if probabilities is None:
-            st.markdown("**With nothing known**, the chances are just the segments' sizes.")
+            st.markdown(f"**With nothing known**, the chances are just the {model.noun}s' sizes.")
             probabilities = view.description.profile.shares
         else:
             st.markdown(f"Most likely: **{safe(model.names[int(probabilities.argmax())])}**")
         chart(
             bars(model.names, model.colours, probabilities, [*map(percent, probabilities)], "Probability"),
-            ON_PROBABILITY,
+            view.on_probability(),
         )
         if far := [name for name, v in values.items() if isinstance(v, float) and not measures[name].covers(v)]:
-            st.warning(safe(f"Outside the file's range: {quoted(far)}. It may be that no segment really fits."))
+            st.warning(safe(f"Outside the file's range: {quoted(far)}. It may be that no {model.noun} really fits."))

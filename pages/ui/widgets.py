@@ -6,15 +6,24 @@ from typing import Any
 import streamlit as st
 
 from gmm_core.data.prepare.recipe import Recipe
+from gmm_core.present.grids import Html
+from gmm_core.present.vega import picture
 from pages.ui.state import widget_key
+from pages.ui.tables import blocks
 
 
 def chart(drawing: Any, note: str = "") -> None:
-    """Draw an Altair chart at full width, over a caption of our own words."""
-    compact = drawing.copy(deep=False)
-    compact.config = {"axis": {"titlePadding": 8, "labelPadding": 6}, "legend": {"offset": 16, "padding": 0}}
-    compact.padding = {"left": 2, "right": 8, "top": 6, "bottom": 2}
-    st.altair_chart(compact, width="stretch")
+    """Draw an Altair chart, or one made of HTML, at full width over a caption of our own words."""
+    if isinstance(drawing, str):
+        blocks(Html(drawing))
+    else:
+        drawn = picture(drawing)
+        with st.container(gap=None):
+            if drawn.above:
+                blocks(drawn.above)
+            st.vega_lite_chart(drawn.spec, width="stretch")
+            if drawn.below:
+                blocks(drawn.below)
     if note:
         st.caption(note)
 

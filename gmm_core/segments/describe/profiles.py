@@ -9,6 +9,7 @@ from gmm_core.data.levels import recoded
 from gmm_core.data.phrases import number, percent, yes_level
 from gmm_core.data.prepare.ordered import answer_order
 from gmm_core.data.prepare.recipe import Recipe
+from gmm_core.data.read.roles import name_words
 from gmm_core.data.table import Column, Table
 from gmm_core.segments.agreement import contingency
 
@@ -72,6 +73,8 @@ class MeasureProfile:
     def said(self, value: float) -> str:
         """A value with the digits that this column needs."""
         cells = self.quartiles.ravel()
+        if "share" in name_words(self.name) and not ((cells < 0) | (cells > 1)).any():
+            return percent(value)
         return number(value, np.fmax.reduce(cells) - np.fmin.reduce(cells))
 
 
