@@ -3,12 +3,15 @@
 import streamlit as st
 
 from gmm_core.data.overview import column_summaries, column_uses
+from gmm_core.data.prepare.rollup import row_noun
 from gmm_core.data.wording import counted
 from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
+from gmm_core.present.cells import without_midnight
 from pages.ui.columns import feature_controls, roles_table
 from pages.ui.downloads import download
 from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker
+from pages.ui.logs import log_offer, log_uses
 from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import require_segmentation
 from pages.ui.state import require_project, take_in, widget_key
@@ -32,7 +35,7 @@ try:
     recipe = project.get(project.recipe)
 except InputError as error:
     cause = str(error)
-size = f"{table.name} has {counted(table.n_rows, 'row')} and {counted(len(table.columns), 'column')}"
+size = f"{table.name} has {counted(table.n_rows, row_noun(table))} and {counted(len(table.columns), 'column')}"
 if recipe:
     answer(f"{size}. The segments will be based on {counted(len(recipe.features), 'column')}.")
     with st.container(horizontal=True):
@@ -41,6 +44,7 @@ if recipe:
 else:
     answer(f"{size}, but cannot be fitted yet.")
     st.error(safe(cause))
+log_offer(project)
 with st.expander("Load another file, project or example"):
     loader()
 
@@ -62,12 +66,13 @@ feature_controls(table, recipe)
 if "encoding" in table.decided:
     encoding = ENCODING_NAMES.get(str(table.decided["encoding"]), table.decided["encoding"])
     st.caption(f"Encoding: {safe(encoding)}. If the names below look garbled, change how the file is read.")
-summaries = memo("summaries", project.table, lambda: column_summaries(table))
-roles_table(summaries, column_uses(table, project.plan.features, recipe))
+read, rolled = project.get(project.read).table, project.roll_up and project.get(project.roll_up)
+summaries = memo("summaries", project.read, lambda: column_summaries(read))
+roles_table(summaries, log_uses(read, rolled) if rolled else column_uses(table, project.plan.features, recipe))
 
 st.subheader("First rows", anchor=False)
 preview = memo("preview", project.table, lambda: table.frame(slice(min(100, PREVIEW_CELLS // len(table.columns)))))
-st.dataframe(preview.set_axis(preview.index + 1), height=250, placeholder="")
+st.dataframe(without_midnight(preview).set_axis(preview.index + 1), height=250, placeholder="")
 
 if gaps := sum(table[measure.name].missing for measure in recipe.measures) if recipe else 0:
     st.subheader("Gaps", anchor=False)

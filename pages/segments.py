@@ -40,7 +40,7 @@ answer(view.headline())
 with st.container():
     grades = stability_of(project) if several else None
     st.caption(safe(" ".join(view.on_footing(grades) + view.notes() if grades else view.notes())))
-    if warnings := memo("doubts", (project.fitted, bool(grades)), lambda: view.doubts(grades)):
+    if warnings := memo("doubts", (project.fitted, bool(grades)), lambda: view.doubts(chosen.search, grades)):
         st.warning(safe(" ".join(warnings)))
 if several:
     chart(view.overview())

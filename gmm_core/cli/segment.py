@@ -55,6 +55,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         "",
         f"Fitted on {counted(summary['rows'], 'row')}: {summary['family']} mixture, {shape}.",
         f"Features: {listed(summary['features'], 20)}.",
+        *([f"The total is that of '{summary['total']}'."] if summary["total"] else []),
         *([f"Under refits on redrawn rows the segmentation is {grade}."] if grade else []),
         *section("Outcome, which the fit never saw", _outcome_lines(summary["segments"])),
         *section(

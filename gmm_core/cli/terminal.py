@@ -84,6 +84,7 @@ def segment_table(segments: list[dict[str, Any]]) -> list[str]:
         "name": ("Name", "<", "{}"),
         "size": ("Rows", ">", "{:,}"),
         "share": ("Share", ">", "{:.1%}"),
+        "share_of_total": ("Of total", ">", "{:.1%}"),
         "fitted_share": ("When fitted", ">", "{:.1%}"),
         "share_interval": ("Likely share", ">", "{0[0]:.1%} to {0[1]:.1%}"),
         "stability": ("Stability", "<", "{}"),

@@ -49,7 +49,8 @@ def scatter(
     position: dict[str, Any] = {"x": alt.X("x:Q", **_axis_style(layout.x)), "y": alt.Y("y:Q", **_axis_style(layout.y))}
     tooltip = [alt.Tooltip("row:Q", title="Row", format="d"), alt.Tooltip("group:N", title="In")]
     tooltip += [
-        alt.Tooltip(f"true_{side}:Q", title=safe_title(axis.title), format=_format(axis, ",.6~r")) for side, axis in named.items()
+        alt.Tooltip(f"true_{side}:Q", title=safe_title(axis.title), format=_format(axis, ",.6~r"))
+        for side, axis in named.items()
     ]
     style = {
         "color": alt.Color("group:N", scale=paint, legend=guide),

@@ -36,7 +36,7 @@ def segment_report(
     notes = view.on_footing(stability) + view.notes()
     if all_rows > table.n_rows:
         notes.insert(0, f"Every figure here describes a sample of {table.n_rows:,} of the file's {all_rows:,} rows.")
-    sections = [paragraph(" ".join(view.doubts(stability))), paragraph(" ".join(notes), quiet=True)]
+    sections = [paragraph(" ".join(view.doubts(search, stability))), paragraph(" ".join(notes), quiet=True)]
     cards = section(f"The {model.noun}s", report.cards(view.card(j, stability) for j in range(model.k)))
     row_map = section(f"Where the {view.unit}s lie", figure(*view.map(view.layout(()))))
     if model.k == 1:
@@ -109,4 +109,8 @@ def _left_out(table: Table, choices: Choices, model: SegmentModel) -> list[str]:
     }
     unused = {why: [c.name for c in table.with_role(*roles) if c.name not in used] for why, roles in kinds.items()}
     lines = [f"{why}: {listed(names, 40)}." for why, names in unused.items() if names]
-    return [*lines, *model.recipe.notes, *(str(note) for note in table.notes if note.kind not in ("roll-up", "doubtful roll-up"))]
+    return [
+        *lines,
+        *model.recipe.notes,
+        *(str(note) for note in table.notes if note.kind not in ("roll-up", "doubtful roll-up")),
+    ]

@@ -27,6 +27,7 @@ from gmm_core.segments.describe.ratings import rating_blocks
 from gmm_core.segments.describe.totals import Total, total_by_segment
 from gmm_core.segments.membership import groups_of
 from gmm_core.segments.model import Assignment, SegmentModel
+from gmm_core.segments.search import Search
 from gmm_core.segments.stability import Stability
 
 MOST_MEASURES = 4
@@ -92,10 +93,12 @@ class SegmentView:
             notes.append(f"Typical values come from a sample of {counted(profile.rows_described, self.unit)}.")
         return notes
 
-    def doubts(self, stability: Stability | None) -> list[str]:
+    def doubts(self, search: Search, stability: Stability | None) -> list[str]:
         """Reasons not to lean on the result, which its audience must see beside it."""
         found = [note.text] if (note := log_warning(self.table)) else []
         found += [note.text for note in self.table.notes if note.kind == "doubtful roll-up"]
+        if self.model.k > 1 and search.recommended.k == 1:
+            found.append(f"The data shows no distinct groups. These {self.model.noun}s are slices of one spread.")
         if stability and stability.grade in ("doubtful", "unstable"):
             others = f"Another sample of such {self.unit}s could well give other {self.model.noun}s."
             found.append(f"{others} Read them as a rough sketch.")
@@ -187,7 +190,7 @@ class SegmentView:
         noun, units = self.model.noun, f"{self.unit}s"
         return (
             f"A rule only approximates its {noun}. Each was learned on two thirds of the {units} and tested on the "
-            f"rest. “Right” is how many of those that meet it are in the {noun}, and “Finds” how much of the {noun} does."
+            f"rest. “Right” is how many who meet it are in the {noun}, and “Finds” how much of the {noun} meets it."
         )
 
     def on_probability(self) -> str:
@@ -222,7 +225,9 @@ class SegmentView:
     def map(self, layout: RowMap) -> tuple[alt.LayerChart, str]:
         """The rows with each segment's outline and the uncertain rows ringed, and its caption."""
         model, uncertain = self.model, self.description.uncertain
-        chart = scatter(layout, self.assignment.segment, model.names, model.colours, uncertain, f"Between {model.noun}s")
+        chart = scatter(
+            layout, self.assignment.segment, model.names, model.colours, uncertain, f"Between {model.noun}s"
+        )
         return chart, (f"Each outline holds about 90% of its {model.noun}. " if layout.outlines else "") + layout.note
 
     def on_uncertain(self) -> str:
@@ -239,5 +244,3 @@ def numbered(
     wide, own = with_columns(frame, {"Row": rows + 1, **added}), list(frame.columns)
     first, *rest = wide.columns[len(own) :]
     return wide[[first, *rest, *own] if added_first else [first, *own, *rest]]
-
-

@@ -71,7 +71,8 @@ WRAPPED_HEAT = """
   .blocks .{kind} thead tr {{ display: flex; flex-wrap: wrap; gap: 0 14px; }}
   .blocks .{kind} thead th {{ text-align: left; padding: 1px 0; }}
   .blocks .{kind} thead th:first-child, .blocks .{kind} thead th.plain {{ display: none; }}
-  .blocks .{kind} tbody tr {{ display: grid; grid-template-columns: repeat(auto-fit, minmax({cell}px, 1fr)); gap: 3px; }}
+  .blocks .{kind} tbody tr {{ display: grid; gap: 3px;
+    grid-template-columns: repeat(auto-fit, minmax({cell}px, 1fr)); }}
   .blocks .{kind} tbody th {{ grid-column: 1 / -1; padding-top: 10px; }}
   .blocks .{kind} td {{ padding: 3px 2px; }}
   .blocks .{kind} td small {{ display: block; }}

@@ -62,7 +62,9 @@ def picture(chart: Any) -> Picture:
                 axis["title"] = textwrap.wrap(axis["title"], TITLE_LETTERS, max_lines=3, placeholder="…")
     spec["config"] = {"axis": {"titlePadding": 8, "labelPadding": 6, "labelSeparation": 4}}
     spec["padding"] = {"left": 4, "right": 8, "top": 6, "bottom": 4}
-    return Picture(spec, grids.heading(title if isinstance(title, str) else " ".join(title)), grids.key(entries.values()))
+    return Picture(
+        spec, grids.heading(title if isinstance(title, str) else " ".join(title)), grids.key(entries.values())
+    )
 
 
 def _encodings(spec: dict[str, Any]) -> Iterator[dict[str, Any]]:

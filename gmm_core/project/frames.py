@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gmm_core.project import Project
+from gmm_core.segments.describe.totals import total_by_segment
 
 
 def _segments(project: Project, **columns: object) -> pd.DataFrame:
@@ -11,13 +12,19 @@ def _segments(project: Project, **columns: object) -> pd.DataFrame:
 
 
 def profiles(project: Project) -> pd.DataFrame:
-    """A line for each segment and figure: its size, the outcome, a measure's median, or a level's share."""
+    """A line for each segment and figure: its size, its share of a total, the outcome, a median, or a share."""
     found = project.get(project.description).profile
     parts = [
         _segments(project, figure="rows", value=found.sizes, overall=found.sizes.sum()),
         _segments(project, figure="share of rows", value=found.shares, overall=1.0),
     ]
-    if outcome := found.outcome:
+    chosen = project.get(project.segmentation)
+    if total := total_by_segment(chosen.table, chosen.groups, project.plan.total):
+        parts.append(_segments(project, figure="share of total", column=total.name, value=total.shares, overall=1.0))
+    categories = list(found.categories)
+    if found.outcome and found.outcome.several:
+        categories.insert(0, found.outcome.several)
+    elif outcome := found.outcome:
         figure, figures = "share" if outcome.levels else "mean", {"value": outcome.values, "overall": outcome.overall}
         parts.append(_segments(project, figure=figure, column=outcome.name, level=outcome.levels, **figures))
     for m in found.measures:
@@ -25,7 +32,7 @@ def profiles(project: Project) -> pd.DataFrame:
         parts.append(_segments(project, figure="median", column=m.name, value=m.typical, overall=m.overall, **ends))
     parts += [
         _segments(project, figure="share", column=c.name, level=level, value=c.shares[:, i], overall=c.overall[i])
-        for c in found.categories
+        for c in categories
         for i, level in enumerate(c.levels)
     ]
     order = ["segment", "segment_name", "figure", "column", "level", "value", "overall"]

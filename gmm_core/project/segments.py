@@ -12,6 +12,7 @@ from gmm_core.project.outputs import Outputs
 from gmm_core.saved.storage import model_json
 from gmm_core.segments.comparison import Comparison
 from gmm_core.segments.describe.profiles import outcome_by_segment
+from gmm_core.segments.describe.totals import total_by_segment
 from gmm_core.segments.membership import segment_columns, segment_counts, segment_summary
 from gmm_core.segments.model import Assignment, SegmentModel
 from gmm_core.segments.result import Segmentation
@@ -27,7 +28,14 @@ def report(project: Project, progress: Progress = silent) -> str:
     description = project.get(project.description, progress)
     progress(0.5, "Drawing the report")
     return segment_report(
-        chosen.table, chosen.choices, chosen.search, chosen.model, grades, description, chosen.all_rows
+        chosen.table,
+        chosen.choices,
+        chosen.search,
+        chosen.model,
+        grades,
+        description,
+        chosen.all_rows,
+        project.plan.total,
     )
 
 
@@ -42,13 +50,17 @@ def run(
 ) -> dict[str, Any]:
     """Write the outputs, and return what `gmm segment --json` prints."""
     source = project.get(project.source, part_of(progress, 0, 0.2))
+    if project.plan.total:
+        source.table[project.plan.total]  # a wrong name is refused before the search
     search = project.get(project.search, part_of(progress, 0.2, 0.5))
     chosen = project.get(project.segmentation, part_of(progress, 0.5, 0.75))
     grades = project.get(project.stability, part_of(progress, 0.75, 0.8)) if stability or outputs.report else None
     candidates = search.table
     if cross_validate:
         candidates = candidates.merge(project.get(project.cross_validated, part_of(progress, 0.8, 0.85)), how="left")
+    total = total_by_segment(chosen.table, chosen.groups, project.plan.total)
     details: dict[str, Any] = {
+        "total": total.name if total else None,
         "headline": search.headline,
         "reason": search.reason,
         "alternatives": [{"k": c.k, "covariance_type": c.structure, "why": why} for c, why in search.alternatives],
@@ -66,13 +78,17 @@ def run(
         files[outputs.report] = report(project).encode()
     work = partial(_assign, chosen.model, chosen.assignment if isinstance(source, Whole) else None, outputs.of_rows)
     counts, on_files = outputs.write(source, work, files, part_of(progress, 0.9, 1))
-    on_log = [note.text] if (note := log_warning(chosen.table)) else []
+    on_table = [note.text] if (note := log_warning(chosen.table)) else []
+    if total and chosen.table.n_rows < chosen.all_rows:
+        on_table.append(f"The shares of '{total.name}' are from the sample of {chosen.table.n_rows:,} rows.")
     summary = (
-        segment_summary(chosen.model, counts, [*on_log, *on_files, *map(str, chosen.warnings), *on_outcome]) | details
+        segment_summary(chosen.model, counts, [*on_table, *on_files, *map(str, chosen.warnings), *on_outcome]) | details
     )
     for j, segment in enumerate(summary["segments"]):
         if grades:
             segment |= {"stability": grades.segment_grades[j], "share_interval": grades.share_intervals[j].tolist()}
+        if total:
+            segment["share_of_total"] = float(total.shares[j])
         if outcomes:
             segment["outcome"] = outcomes[j]
     return summary

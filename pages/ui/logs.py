@@ -64,13 +64,25 @@ def _controls(project: Project, source: Source, asked: PerChoices) -> None:
     numeric = dict.fromkeys([*(c.name for c in log.columns if c.numbers is not None), *guessed.amount])
     hint = "One column, or two that are multiplied: quantity and price. A negative amount is a return."
     amount = grid.multiselect(
-        "Amount", list(numeric), guessed.amount, max_selections=2, placeholder="None", help=hint, key=f"log sum {prefix}"
+        "Amount",
+        list(numeric),
+        guessed.amount,
+        max_selections=2,
+        placeholder="None",
+        help=hint,
+        key=f"log sum {prefix}",
     )
     hint = "Adds each customer's share of spending on each value of a category."
     mix = column("Mix (optional)", [c.name for c in log.with_role("category")], guessed.mix, "None", hint)
     hint = "The day that recency counts from. Later lines are left out. Empty means the log's last day."
     as_of = grid.date_input(
-        "As of (optional)", asked.as_of, "1900-01-01", "2200-01-01", help=hint, disabled=not date, key=f"log day {prefix}"
+        "As of (optional)",
+        asked.as_of,
+        "1900-01-01",
+        "2200-01-01",
+        help=hint,
+        disabled=not date,
+        key=f"log day {prefix}",
     )
     draft = PerChoices(per, tuple(amount), str(as_of) if as_of and date else None, date or "", order or "", mix)
     preview = memo("log preview", (project.read, draft), lambda: _preview(source, draft))

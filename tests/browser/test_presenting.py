@@ -15,7 +15,7 @@ def test_rename_save_score_and_read_the_report_offline(visitor, browser, address
     visitor.settle().page.keyboard.press("Escape")
     cards = visitor.main.locator(".card").all_inner_texts()
     assert len(cards) == 4 and NAME in cards[0] and not visitor.main.locator("img").count()
-    assert len(visitor.marks()) == 4 and min(visitor.marks()) >= 8
+    assert visitor.main.locator(".bars i").count() == 12 and visitor.main.locator(".heat").count() == 2
     model, report = (visitor.download(label, tmp_path) for label in ("Save the model", "Download the report"))
 
     later = customers(1, 500).iloc[:, ::-1]
@@ -33,6 +33,6 @@ def test_rename_save_score_and_read_the_report_offline(visitor, browser, address
     page.goto(report.as_uri())
     assert page.locator(".card").all_inner_texts() == cards
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == 6 and min(widths) > 500
+    assert len(widths) == 2 and min(widths) > 500
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     offline.close()

@@ -72,7 +72,8 @@ def test_replacing_the_file_releases_all_that_came_from_it(dashboard):
 def test_an_empty_page_offers_an_example(dashboard, page):
     assert "No data yet" in dashboard.open(page).text
     dashboard.click("Try the example")
-    assert dashboard.app.title[0].value == PAGES[page][1] and dashboard.app.get("vega_lite_chart")
+    assert dashboard.app.title[0].value == PAGES[page][1]
+    assert dashboard.app.get("html" if page == "segments" else "vega_lite_chart")
 
 
 def test_text_is_escaped():

@@ -43,9 +43,10 @@ def test_the_page_the_report_and_the_export_agree_on_every_figure(dashboard):
         column, _, level = label.partition(": ")
         return 100 * (frame[column] == level).mean() if level else frame[column].median()
 
-    for (name, (size, outcome), lines, _), (_, own) in zip(page, rows.groupby("segment"), strict=True):
+    for (name, (size, total, outcome), lines, _), (_, own) in zip(page, rows.groupby("segment"), strict=True):
         assert set(own["segment_name"]) == {name}
         assert size == (percent(len(own) / len(rows)), f"{len(own):,} rows")
+        assert total == (percent(own["Yearly spend"].sum() / rows["Yearly spend"].sum()), "of all yearly spend")
         assert outcome[0] == percent((own["Churned"] == "Yes").mean())
         assert percent((rows["Churned"] == "Yes").mean()) in outcome[1]
         assert len(lines) >= 4

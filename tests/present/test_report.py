@@ -34,7 +34,7 @@ def report():
 
 
 def pictures(report):
-    return [base64.b64decode(text) for text in re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', report)]
+    return [base64.b64decode(text) for text in re.findall(r'src(?:set)?="data:image/svg\+xml;base64,(.*?)"', report)]
 
 
 def test_the_file_is_self_contained_and_the_users_text_stays_text(report):
@@ -45,18 +45,18 @@ def test_the_file_is_self_contained_and_the_users_text_stays_text(report):
     assert all(attributes.get("src", "data:").startswith("data:") for _, attributes in tags)
     assert "&lt;script src=x&gt;" in report
     drawn = [ElementTree.fromstring(picture) for picture in pictures(report)]
-    assert len(drawn) == 6 and not any(element.tag.endswith("script") for svg in drawn for element in svg.iter())
-    assert "constructor" in "".join(drawn[2].itertext())
+    assert len(drawn) == 4 and not any(element.tag.endswith("script") for svg in drawn for element in svg.iter())
+    assert "<th scope=row>constructor</th>" in report
 
 
 def test_it_holds_no_rows_but_the_members_that_it_shows(report):
-    assert 6 <= len(re.findall(r"C\d{5}", re.sub(r'src="[^"]*"', "", report))) <= 12
+    assert 6 <= len(re.findall(r"C\d{5}", re.sub(r'src(set)?="[^"]*"', "", report))) <= 12
     assert not any(re.search(rb"C\d{5}\b[^.,]|aria-label=.(?!Title)", picture) for picture in pictures(report))
 
 
 def test_a_long_label_of_emoji_can_be_drawn():
     label = "x" * 30 + "😀" * 90
-    assert len(pictures(figure(bars([label], [0], np.ones(1), [label], label), ""))) == 1
+    assert len(pictures(figure(alt.Chart(pd.DataFrame({"y": [label]})).mark_point().encode(y="y:N"), ""))) == 2
 
 
 def test_it_says_how_the_result_came_about(report):
