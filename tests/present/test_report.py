@@ -4,7 +4,6 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import altair as alt
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +12,6 @@ from gmm_core.data.examples import customers
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.report import figure
-from gmm_core.present.segment_charts import bars
 from gmm_core.present.segment_report import segment_report
 from gmm_core.segments.describe.naming import named, renamed
 from gmm_core.segments.search import Settings, search_segments
