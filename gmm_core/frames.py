@@ -94,6 +94,11 @@ class Segments(_Result):
     def rules(self) -> pd.DataFrame:
         return frames.rules(self.project)
 
+    @property
+    def moves(self) -> pd.DataFrame:
+        """A row for each identifier, with its segment in the `earlier` rows and in these."""
+        return self.project.get(self.project.moves).frame()
+
     def stability(self) -> pd.DataFrame:
         return frames.grades(self.project)
 

@@ -16,7 +16,7 @@ from gmm_core.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. Returns 0, or 2 for input that the user can mend, or 130 after Ctrl-C."""
+    """Run a command. Returns 0; 2 for input that the user can mend; 3 for drift, if asked to; or 130 after Ctrl-C."""
     launch.quieten_blas()
     parser = build_parser()
     args, others = parser.parse_known_args(arguments)
@@ -29,7 +29,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A job that is told to end cleans up as it does after Ctrl-C.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        terminal.result(*_loaded(args.command).run(args, terminal.progress))
+        summary, lines = _loaded(args.command).run(args, terminal.progress)
+        terminal.result(summary, lines)
+        if getattr(args, "fail_on_drift", False) and summary["drift"]["found"]:
+            return 3
     except InputError as error:
         terminal.complain(str(error))
         return 2

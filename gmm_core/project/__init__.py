@@ -15,11 +15,14 @@ from gmm_core.data.prepare.rollup import PerChoices, RollUp, plan_roll_up, roll_
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, silent
+from gmm_core.project import later
 from gmm_core.project.files import File, opened
 from gmm_core.project.plan import Plan
 from gmm_core.project.steps import Cache, Step
+from gmm_core.saved.moves import Moves
 from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.scoring import SavedModel, with_baseline
+from gmm_core.saved.storage import load_model
 from gmm_core.segments.comparison import Comparison, compare
 from gmm_core.segments.describe.description import Description, describe
 from gmm_core.segments.result import Segmentation, segmentation
@@ -37,6 +40,7 @@ class Project:
     file: File
     plan: Plan = Plan()
     other_sheets: tuple[Plan, ...] = ()
+    earlier: File | None = None  # the rows that these are compared with, to see who moved
     cache: Cache = field(default_factory=Cache, compare=False, repr=False)
 
     def get(self, step: Step[T], progress: Progress = silent) -> T:
@@ -76,7 +80,7 @@ class Project:
         asked, features = replace(self.plan.rolling, as_of=None), self.plan.features
         if asked == PerChoices():
             return None
-        return Step(_roll_up, self.read, asked, (features.outcome, features.weight, *features.columns))
+        return Step(_roll_up, self.read, asked, (features.outcome, features.weight, *features.columns), self.like)
 
     @property
     def source(self) -> Step[Source]:
@@ -91,7 +95,7 @@ class Project:
 
     @property
     def choices(self) -> Step[Choices]:
-        return Step(_choices, self.table, self.plan.features, self.plan.include)
+        return Step(_choices, self.table, self.plan.features, self.plan.include, self.like)
 
     @property
     def recipe(self) -> Step[Recipe]:
@@ -110,9 +114,9 @@ class Project:
     @property
     def fitted(self) -> Step[Segmentation]:
         """The segmentation before the user's names, so that a new name computes nothing again."""
-        return Step(
-            segmentation, self.source, self.choices, self.search, self.plan.chosen_k, self.plan.chosen_structure
-        )
+        plan = self.plan
+        fitted = Step(segmentation, self.source, self.choices, self.search, plan.chosen_k, plan.chosen_structure)
+        return Step(later.renumbered, fitted, self.like) if self.like else fitted
 
     @property
     def segmentation(self) -> Step[Segmentation]:
@@ -134,7 +138,31 @@ class Project:
 
     @property
     def segment_model(self) -> Step[SavedModel]:
-        return Step(_segment_model, self.segmentation, self.plan, self.roll_up)
+        return Step(_segment_model, self.segmentation, self.plan, self.roll_up, self.like)
+
+    # Carrying on from an earlier model
+
+    @property
+    def like(self) -> Step[SavedModel] | None:
+        return Step(load_model, self.plan.like) if self.plan.like else None
+
+    @property
+    def compares(self) -> bool:
+        """Whether there are earlier rows, so that `moves` can be had."""
+        return bool(self.earlier or self.plan.earlier_as_of)
+
+    @property
+    def earlier_rows(self) -> Step[Source]:
+        if not self.compares:
+            raise InputError("To see who moved, give the earlier rows: --earlier, or --earlier-as-of for a log.")
+        if not self.like:
+            raise InputError("The earlier rows need the model that gave them their segments. Name it with --like.")
+        return Step(later.earlier_rows, self.like, self.earlier or self.read, self.plan.earlier_as_of)
+
+    @property
+    def moves(self) -> Step[Moves]:
+        found = Step(later.moves, self.like, self.earlier_rows, self.fitted, self.source, self.plan.id)
+        return Step(later.under_names, found, self.segmentation)
 
     # Anomalies
 
@@ -163,8 +191,8 @@ class Project:
         return Step(_anomaly_model, self.detection, self.rule, self.part_scorer, self.plan, self.roll_up)
 
 
-def _roll_up(log: Source, asked: PerChoices, keep: tuple[str | None, ...]) -> RollUp:
-    return plan_roll_up(log.table, asked, keep)
+def _roll_up(log: Source, asked: PerChoices, keep: tuple[str | None, ...], like: SavedModel | None) -> RollUp:
+    return later.with_earlier_mix(plan_roll_up(log.table, asked, keep), like)
 
 
 def _customers(log: Source, plan: RollUp | None, as_of: str | None, progress: Progress) -> Source:
@@ -177,7 +205,9 @@ def _table(source: Source) -> Table:
     return source.table
 
 
-def _choices(table: Table, features: Choices, include: tuple[str, ...]) -> Choices:
+def _choices(table: Table, features: Choices, include: tuple[str, ...], like: SavedModel | None) -> Choices:
+    if like:
+        features = later.in_this_table(table, features, like)
     if not include:
         return features
     automatic = set(_automatic(table, features))
@@ -224,11 +254,11 @@ def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:
     return compare(fitted.table, fitted.search, fitted.assignment, fitted.choices.outcome, progress)
 
 
-def _segment_model(chosen: Segmentation, plan: Plan, rolled: RollUp | None) -> SavedModel:
+def _segment_model(chosen: Segmentation, plan: Plan, rolled: RollUp | None, like: SavedModel | None) -> SavedModel:
     origin = Provenance.of(
         chosen.table, chosen.choices, options=plan.options, settings=plan.search, k=plan.chosen_k, roll_up=rolled
     )
-    return with_baseline(chosen.model, chosen.table, provenance=origin)
+    return with_baseline(chosen.model, chosen.table, provenance=replace(origin, last_number=later.last_number(like)))
 
 
 def _asked_rule(detection: Detection, rule: Rule, costs: tuple[float, float] | None) -> Rule:

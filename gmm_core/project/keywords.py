@@ -61,6 +61,7 @@ def _search(given: dict[str, Any], family: str) -> dict[str, Any]:
         low, high = given["k_range"]
         if low > high:
             raise InputError(f"--k-range takes the low end first: {high} {low}.")
+        values["chosen_k"] = given.get("k", given.get("chosen_k"))
         values["k"] = (*range(max(low, 0), min(high, MOST_SEGMENTS + 1)), high)
     if given.get("covariance"):
         values["structures"] = tuple(structure_code(name, family) for name in given["covariance"])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ import pandas as pd
 
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
-from gmm_core.project import Project
-from gmm_core.project.files import InMemory, OnDisk
+from gmm_core.project import Project, later
+from gmm_core.project.files import File, InMemory, OnDisk
 from gmm_core.project.keywords import plan_of
 from gmm_core.project.outputs import Outputs
 
@@ -23,17 +23,26 @@ def open_project(
     """The project for a path, a table or a data frame, and the files to write. Parts can be read within the block."""
     keywords, inputs = dict(keywords), dict(other_inputs or {})
     outputs, scheduler = Outputs.taken_from(keywords), keywords.pop("scheduler", None)
-    plan = plan_of(keywords)
-    if isinstance(data, str | os.PathLike):
-        file = OnDisk(Path(data), scheduler)
-        outputs.check({"the input": file.path, **inputs})
-        with file.resources:
-            yield Project(file, plan), outputs
-    elif scheduler:
+    like, earlier = keywords.pop("like", None), keywords.pop("earlier", None)
+    plan = plan_of(keywords, None if like is None else later.plan_like(later.model_bytes(like)))
+    if scheduler and not isinstance(data, str | os.PathLike):
         raise InputError("A cluster reads the data itself, so give it a path.")
-    else:
-        outputs.check(inputs)
-        yield Project(InMemory(data if isinstance(data, Table) else _frame(data)), plan), outputs
+    with ExitStack() as resources:
+        file = _file(data, scheduler, resources)
+        project = Project(file, plan, earlier=None if earlier is None else _file(earlier, scheduler, resources))
+        if not project.compares and (outputs.moves or plan.id):
+            raise InputError("--moves and --id need the earlier rows: give --earlier, or --earlier-as-of for a log.")
+        paths = {"the input": data, "the earlier rows": earlier, "the earlier model": like}
+        outputs.check(
+            {name: Path(path) for name, path in paths.items() if isinstance(path, str | os.PathLike)} | inputs
+        )
+        yield project, outputs
+
+
+def _file(data: Any, scheduler: str | None, resources: ExitStack) -> File:
+    if isinstance(data, str | os.PathLike):
+        return OnDisk(Path(data), scheduler, resources)
+    return InMemory(data if isinstance(data, Table) else _frame(data))
 
 
 def _frame(data: Any) -> pd.DataFrame:

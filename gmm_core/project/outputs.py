@@ -21,6 +21,7 @@ class Outputs:
     filled: Path | None = None
     model: Path | None = None
     report: Path | None = None
+    moves: Path | None = None
 
     @classmethod
     def taken_from(cls, keywords: dict[str, Any]) -> "Outputs":
@@ -44,9 +45,9 @@ class Outputs:
                     )
             if not path.resolve().parent.is_dir():
                 raise InputError(f"Cannot write '{path}': there is no folder '{path.parent}'.")
-            if path.is_dir() and flag in ("--model", "--report"):
+            if path.is_dir() and flag in ("--model", "--report", "--moves"):
                 raise InputError(f"Cannot write '{path}': it is a folder.")
-            if flag in ("--out", "--filled") and path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+            if flag in ("--out", "--filled", "--moves") and path.suffix.lower() in (".xlsx", ".xls", ".parquet"):
                 raise InputError(f"{flag} writes CSV, which '{path.name}' would hide. End the name in .csv.")
             taken[flag] = path
 

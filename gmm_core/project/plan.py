@@ -1,6 +1,6 @@
 """Every choice made about one table."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from gmm_core.anomalies.thresholds import Rule
@@ -36,6 +36,9 @@ class Plan:
     rule: Rule = Rule()
     costs: tuple[float, float] | None = None  # of a miss and of a false alarm. They overrule `rule`
     recall_by: str | None = None
+    like: bytes | None = field(default=None, repr=False)  # the file of the model that this fit carries on
+    id: str | None = None  # the column that tells who is who in the earlier rows and these
+    earlier_as_of: str | None = None  # the day up to which the earlier log counts
 
     def changed(self, **values: Any) -> "Plan":
         """The plan with new values for fields of its own or of its groups."""
@@ -49,14 +52,14 @@ class Plan:
         """The plan without the choices of columns that the table, read anew, no longer has."""
         features, names = self.features, set(table.names)
         usable = {column.name for column in table.with_role("measure", "category")}
-        single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by}
+        single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by, "id": self.id}
         if self.total:
             single["total"] = self.total
         plan = self.changed(
             columns=tuple(name for name in features.columns if name in usable),
             include=tuple(name for name in self.include if name in usable),
             exclude=tuple(name for name in features.exclude if name in names),
-            **{field: None for field, name in single.items() if name not in names},
+            **{key: None for key, name in single.items() if name not in names},
             logs=tuple(pair for pair in features.logs if pair[0] in names),
         )
         return plan if plan.features.outcome == features.outcome else plan.with_outcome(None)
@@ -66,4 +69,4 @@ class Plan:
         return self.changed(outcome=outcome, normal=None, costs=None, recall_by=None)
 
 
-_GROUP_OF = {field.name: group for group, kind in GROUPS.items() for field in fields(kind)}
+_GROUP_OF = {each.name: group for group, kind in GROUPS.items() for each in fields(kind)}

@@ -16,7 +16,7 @@ from gmm_core.project.files import Upload
 from gmm_core.project.plan import Plan
 
 FORMAT, VERSION, SUFFIX = "gmm-project", 1, ".gmmproject"
-CHOICES, DATA = "project.json", "data"
+CHOICES, DATA, EARLIER = "project.json", "data", "earlier"
 MAX_CHOICES_BYTES = 20 * 2**20
 _FIRST_NAME = 30  # where a ZIP file has the name of its first member
 
@@ -34,6 +34,7 @@ class _Record(_Header):
     file_digest: str
     plan: Plan
     other_sheets: tuple[Plan, ...]
+    earlier_name: str | None = None
 
 
 def is_project(content: bytes, name: str) -> bool:
@@ -44,14 +45,26 @@ def project_bytes(project: Project) -> bytes:
     """The content of a project file. The same project gives the same bytes."""
     file = project.file
     assert isinstance(file, Upload)
+    earlier = project.earlier
+    assert earlier is None or isinstance(earlier, Upload)
     choices = msgspec.json.encode(
-        _Record(FORMAT, VERSION, __version__, file.name, file.digest, project.plan, project.other_sheets)
+        _Record(
+            FORMAT,
+            VERSION,
+            __version__,
+            file.name,
+            file.digest,
+            project.plan,
+            project.other_sheets,
+            earlier.name if earlier else None,
+        )
     )
     if len(choices) > MAX_CHOICES_BYTES:
         raise InputError(f"A project's choices can take {MAX_CHOICES_BYTES >> 20} MB, and these need more.")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in ((CHOICES, choices), (DATA, file.content)):
+        members = {CHOICES: choices, DATA: file.content} | ({EARLIER: earlier.content} if earlier else {})
+        for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
     return packed.getvalue()
 
@@ -62,11 +75,13 @@ def load_project(content: bytes) -> Project:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             record = _record(_member(archive, CHOICES, MAX_CHOICES_BYTES))
             file = Upload.of(_member(archive, DATA, MAX_BYTES), record.file_name)
+            name = record.earlier_name
+            earlier = None if name is None else Upload.of(_member(archive, EARLIER, MAX_BYTES), name)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, OSError, UnicodeError) as error:
         raise InputError("This is not a whole project file. Use the one from 'Save project'.") from error
     if file.digest != record.file_digest:
         raise InputError("The project file is damaged: its data is not what was saved.")
-    return Project(file, record.plan, record.other_sheets)
+    return Project(file, record.plan, record.other_sheets, earlier)
 
 
 def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:

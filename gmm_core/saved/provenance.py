@@ -22,6 +22,7 @@ class Provenance:
     settings: Settings | None = None  # of a search for segments
     k: int | None = None  # the number of segments, if the user chose it
     roll_up: RollUp | None = None  # if the file was a log
+    last_number: int = 0  # the highest that a segment has had in the models that this one carries on
 
     @classmethod
     def of(cls, table: Table, choices: Choices, **others: Any) -> "Provenance":

@@ -43,7 +43,7 @@ def save_model(saved: SavedModel, path: str | os.PathLike[str]) -> None:
 
 def load_model(source: str | os.PathLike[str] | bytes) -> SavedModel:
     """Read a model from a path, or from a file's content. A damaged, foreign or newer file raises InputError."""
-    document = _document(source if isinstance(source, bytes) else _read(Path(source)))
+    document = _document(source if isinstance(source, bytes) else read_model(Path(source)))
     try:
         for version in range(document["version"], VERSION):
             document = MIGRATIONS[version](document)
@@ -55,7 +55,8 @@ def load_model(source: str | os.PathLike[str] | bytes) -> SavedModel:
         raise InputError(f"The model file is damaged: {str(error).rstrip('.')}. Save the model again.") from error
 
 
-def _read(path: Path) -> bytes:
+def read_model(path: Path) -> bytes:
+    """A model file's content, or enough of it to see that it is too large."""
     try:
         with path.open("rb") as file:
             return file.read(MAX_BYTES + 1)

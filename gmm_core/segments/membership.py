@@ -26,13 +26,19 @@ def groups_of(model: SegmentModel, table: Table, assignment: Assignment) -> Grou
 
 def segment_columns(model: SegmentModel, assignment: Assignment) -> dict[str, Any]:
     """The columns that an export adds. All are empty for a row with nothing to go on."""
-    none = assignment.segment < 0
     probabilities = assignment.probabilities.round(DECIMALS)
     return {
-        "segment": pa.array(np.array(model.numbers)[assignment.segment], mask=none),
-        "segment_name": pa.DictionaryArray.from_arrays(pa.array(assignment.segment, mask=none), list(model.names)),
-        "segment_probability": probabilities[np.arange(len(none)), assignment.segment],
+        **name_columns(model, assignment.segment),
+        "segment_probability": probabilities[np.arange(len(probabilities)), assignment.segment],
         **{f"probability_{number}": column for number, column in zip(model.numbers, probabilities.T, strict=True)},
+    }
+
+
+def name_columns(model: SegmentModel, segment: np.ndarray) -> dict[str, Any]:
+    """The number and the name for each index (n,) of a segment. Both are empty for -1."""
+    return {
+        "segment": pa.array(np.array(model.numbers)[segment], mask=segment < 0),
+        "segment_name": pa.DictionaryArray.from_arrays(pa.array(segment, mask=segment < 0), list(model.names)),
     }
 
 

@@ -70,10 +70,15 @@ def with_names(model: SegmentModel, segments: Sequence[Outline], typed: Sequence
         owner = _owner(each, segments)
         if owner is not None and each.name.casefold() not in map(str.casefold, given.values()):
             given.setdefault(owner, each.name)
+    return with_given(model, given)
+
+
+def with_given(model: SegmentModel, given: dict[int, str]) -> SegmentModel:
+    """The model with these typed names, by index. Another segment that has one of them gets its number added."""
     taken, names = {name.casefold() for name in given.values()}, []
     for j, name in enumerate(model.names):
         while j not in given and name.casefold() in taken:
-            name = f"{name} ({j + 1})"
+            name = f"{name} ({model.numbers[j]})"
         names.append(given.get(j, name))
         taken.add(names[-1].casefold())
     return replace(model, names=tuple(names), typed=tuple(j in given or was for j, was in enumerate(model.typed)))

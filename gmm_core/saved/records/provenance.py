@@ -107,3 +107,4 @@ class ProvenanceRecord(Record):
     settings: SettingsRecord | None
     k: Counting | None
     roll_up: RollUpRecord | None = None
+    last_number: Whole = 0

@@ -35,7 +35,7 @@ def summed(plan: RollUp, as_of: int | None, log: Table) -> Sums:
     amount = np.ones(log.n_rows)
     for name in plan.amount:
         amount *= log[name].as_numbers()
-    who, names = _identities(log[plan.per])
+    who, names = identities(log[plan.per])
     late = np.zeros(log.n_rows, bool) if as_of is None else day > as_of
     used, known = (who >= 0) & ~late, np.isfinite(amount)
     amount[~known] = 0
@@ -92,7 +92,7 @@ def _where(rows: pa.Table, mask: np.ndarray) -> pa.Table:
     return rows if mask.all() else rows.filter(mask)
 
 
-def _identities(column: Column) -> tuple[np.ndarray, pa.Array]:
+def identities(column: Column) -> tuple[np.ndarray, pa.Array]:
     """Codes with -1 for no customer, and the identifiers. Case counts, except in e-mail addresses."""
     typed = pc.dictionary_encode(column.cells).combine_chunks()
     names = pc.utf8_trim_whitespace(as_text(typed.dictionary))

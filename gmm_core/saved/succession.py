@@ -1,0 +1,120 @@
+"""Which segments of a refit carry on an earlier model's, and so keep their numbers, colours and typed names."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from gmm_core.data.cells import frame_cells, spread_rows
+from gmm_core.data.table import Column, Table
+from gmm_core.data.wording import counted, listed
+from gmm_core.engine.kmeans import indicators
+from gmm_core.segments.agreement import contingency
+from gmm_core.segments.model import SegmentModel, packed
+from gmm_core.segments.result import Segmentation
+from gmm_core.segments.typed_names import with_given
+
+MOST_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Succession:
+    """An earlier model and its refit, whose segments have the same number where one carries on the other."""
+
+    earlier: SegmentModel
+    model: SegmentModel
+
+    @property
+    def new(self) -> dict[int, str]:
+        return _only_in(self.model, self.earlier)
+
+    @property
+    def vanished(self) -> dict[int, str]:
+        return _only_in(self.earlier, self.model)
+
+    def __str__(self) -> str:
+        kept, before = self.model.k - len(self.new), counted(self.earlier.k, f"earlier {self.earlier.noun}")
+        if self.vanished or self.earlier.k == 1:
+            said = [f"{kept} of the {before} {'carries on' if kept == 1 else 'carry on'}."]
+        else:
+            said = [f"All {before} carry on, under the same numbers."]
+        for label, names in (("New", self.new), ("Vanished", self.vanished)):
+            if names:
+                said.append(f"{label}: {listed((f'{number} ({name})' for number, name in names.items()), 9)}.")
+        return " ".join(said)
+
+
+def _only_in(model: SegmentModel, other: SegmentModel) -> dict[int, str]:
+    return {
+        number: name for number, name in zip(model.numbers, model.names, strict=True) if number not in other.numbers
+    }
+
+
+def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int) -> Segmentation:
+    """The segmentation in the earlier one's numbers and colours. New segments are numbered on from `last_number`."""
+    model, rows = fitted.model, spread_rows(fitted.table.n_rows, MOST_ROWS)
+    groups = fitted.groups
+    heirs = _heirs(earlier, fitted.table.take(rows), groups.segment[rows], groups.weights[rows], model.k)
+    fresh, free = count(last_number + 1), (slot for slot in count() if slot not in earlier.colours)
+    numbers = [earlier.numbers[heirs[j]] if j in heirs else next(fresh) for j in range(model.k)]
+    colours = [earlier.colours[heirs[j]] if j in heirs else next(free) for j in range(model.k)]
+    typed = {j: earlier.names[i] for j, i in heirs.items() if earlier.typed[i]}
+
+    order = np.argsort(numbers)
+    place = np.argsort(order)
+    model = replace(
+        model,
+        segment_of=tuple(place[list(model.segment_of)].tolist()),
+        numbers=tuple(numbers[j] for j in order),
+        names=tuple(model.names[j] for j in order),
+        colours=tuple(colours[j] for j in order),
+    )
+    model = with_given(model, {int(place[j]): name for j, name in typed.items()})
+    before = fitted.assignment
+    after = before._replace(segment=np.append(place, -1)[before.segment], probabilities=before.probabilities[:, order])
+    return replace(fitted, model=model, assignment=after)
+
+
+def _heirs(earlier: SegmentModel, table: Table, segment: np.ndarray, weights: np.ndarray, k: int) -> dict[int, int]:
+    """The earlier segment that each of k new ones carries on, if any.
+
+    The earlier model must put most of the new segment's rows there. That is not enough, as it puts the rows of a
+    wholly new group somewhere too: they must also lie where it expects them. Of two such segments the closer wins.
+    """
+    table = _with_blanks(table, earlier.recipe.features)
+    both = contingency(segment, earlier.assign(table).segment, (k, earlier.k), weights)
+    likeliest = both.argmax(1)
+    moved = _moved(earlier, table, (segment == np.arange(k)[:, None]) * weights, likeliest)
+    heirs: dict[int, int] = {}
+    for j in np.argsort(moved, kind="stable").tolist():
+        if moved[j] <= 1 and 2 * both[j].max() > both[j].sum() and likeliest[j] not in heirs.values():
+            heirs[j] = int(likeliest[j])
+    return heirs
+
+
+def _moved(earlier: SegmentModel, table: Table, members: np.ndarray, likeliest: np.ndarray) -> np.ndarray:
+    """How far the rows (k, n) of each segment lie from the components of their `likeliest` earlier one, (k,).
+
+    1 is half the way to the nearest component of another segment, or the component's widest deviation if that is more.
+    """
+    mixture, owner, data = earlier.mixture, np.array(earlier.segment_of), packed(earlier.recipe.apply(table))
+    points, centres = np.hstack([data.values, indicators(data)]), np.hstack([mixture.means, mixture.probabilities])
+    apart = np.linalg.norm(centres[:, None] - centres, axis=2)
+    gaps = np.where(owner[:, None] != owner, apart, np.inf).min(1)
+    variances = np.hstack([mixture.variances, mixture.probabilities * (1 - mixture.probabilities)])
+    reach = np.maximum(gaps / 2, np.sqrt(variances.max(1)))
+    seen, shares, moved = ~np.isnan(points), mixture.score(data).responsibilities, []
+    for weights, i in zip(members, likeliest, strict=True):
+        own = owner == i
+        pulls = (shares[:, own] * weights[:, None]).T + 1e-300
+        counts = pulls @ seen
+        shifts = (pulls @ np.nan_to_num(points) - counts * centres[own]) / np.maximum(counts, 1e-300)
+        moved.append(np.average(np.linalg.norm(shifts, axis=1) / reach[own], weights=pulls.sum(1)))
+    return np.array(moved)
+
+
+def _with_blanks(table: Table, names: tuple[str, ...]) -> Table:
+    """The table with an empty column for each of these that it lacks."""
+    n, lacking = table.n_rows, [name for name in names if name not in table]
+    blanks = (Column(name, "text", "", frame_cells([None] * n), np.ones(n, bool)) for name in lacking)
+    return replace(table, columns=(*table.columns, *blanks))

@@ -1,0 +1,102 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gmm_core import InputError, SavedModel, fit_anomalies, fit_segments, load_model
+from gmm_core.saved.storage import model_json
+from gmm_core.segments.describe.naming import renamed
+
+CENTRES = np.array([[0, 0, 0], [9, 0, 0], [0, 9, 0], [0, 0, 9], [-9, -2, 0]])
+QUICK = {"covariance": "EEI", "k_range": (2, 5)}
+
+
+def month(sizes, seed=0):
+    group = np.repeat(np.arange(len(sizes)), sizes)
+    values = np.random.default_rng(seed).normal(size=(len(group), 4)) + np.c_[CENTRES[group] + 0.2 * seed, 0 * group]
+    frame = pd.DataFrame(values, columns=["a", "b", "c", "noise"])
+    return frame.assign(customer_id=[f"C{i:04}" for i in range(len(group))], group=group)
+
+
+def numbers(result):
+    return result.rows.groupby("group")["segment"].agg(lambda own: own.mode()[0]).to_dict()
+
+
+@pytest.fixture(scope="module")
+def first():
+    fitted = fit_segments(month([300, 200, 100]), outcome="group", exclude="noise", seed=3, **QUICK)
+    return SavedModel(renamed(fitted.model, 2, "Regulars"), fitted.baseline, fitted.provenance)
+
+
+def test_segments_keep_their_numbers_colours_and_typed_names_whatever_their_sizes(first):
+    second = fit_segments(month([60, 200, 300], 1).assign(extra=np.arange(560) % 7 * 1.5), like=first)
+    assert numbers(second) == {0: 1, 1: 2, 2: 3} and second.model.colours == first.model.colours
+    assert second.model.names[2] == "Regulars" and second.model.typed == (False, False, True)
+    assert second.model.recipe.features == ("a", "b", "c") and second.provenance.seed == 3
+    assert second.provenance.settings == first.provenance.settings
+    assert second.rows["segment"].equals(load_model(model_json(second)).score(second.rows[["a", "b", "c"]])["segment"])
+
+
+def test_a_larger_new_group_does_not_take_the_number_of_its_neighbour(first):
+    assert numbers(fit_segments(month([60, 200, 100, 0, 300], 1), like=first)) == {0: 1, 1: 2, 2: 3, 4: 4}
+
+
+def test_a_group_that_appears_as_its_neighbour_vanishes_is_new(first):
+    second = fit_segments(month([0, 200, 100, 300], 1), like=first)
+    assert numbers(second) == {1: 2, 2: 3, 3: 4} and second.model.colours == (1, 2, 3)
+    assert "probability_4" in second.rows and "probability_1" not in second.rows
+
+
+def test_a_number_is_never_used_again(first):
+    second = load_model(model_json(fit_segments(month([300, 200], 1), like=first)))
+    assert numbers(fit_segments(month([300, 200, 0, 100], 2), like=second)) == {0: 1, 1: 2, 3: 4}
+
+
+def test_options_overrule_the_earlier_choices_and_a_lost_column_is_named(first):
+    second = fit_segments(month([300, 200, 100], 1).drop(columns=["c", "group"]), 3, like=first)
+    assert second.model.numbers == (1, 2, 3) and "without 1 column of the earlier model: 'c'" in str(second.summary)
+    assert fit_segments(month([300, 200], 1), like=second, k_range=(2, 4)).model.k == 2
+    with pytest.raises(InputError, match="lacks most of the earlier model's columns: 'b', 'c'"):
+        fit_segments(month([300, 200]).drop(columns=["b", "c"]), like=first)
+    with pytest.raises(InputError, match="no column 'grup'"):
+        fit_segments(month([300, 200]), like=first, outcome="grup")
+
+
+def test_a_version_1_model_can_be_carried_on():
+    path = Path(__file__).parents[1] / "models"
+    rows, earlier = pd.read_csv(path / "rows.csv"), load_model(path / "segments-v1.json")
+    again = fit_segments(rows, 1, like=path / "segments-v1.json", covariance="EII")
+    assert again.model.recipe.features == earlier.model.recipe.features
+
+
+def test_a_detector_is_fitted_again_with_its_columns_and_its_rule():
+    earlier = fit_anomalies(month([300]), exclude=["noise", "group"], top=7)
+    again = fit_anomalies(month([300], 1).drop(columns="group"), like=earlier)
+    assert again.summary["features"] == ["a", "b", "c"] and again.summary["flagged"] == 7
+    assert fit_anomalies(month([300], 1), like=earlier, top=3).summary["flagged"] == 3
+
+
+def test_moves_follow_each_identifier(first):
+    before, after = month([300, 200, 100]), month([250, 250, 150], 1)[20:]
+    before.loc[30, ["a", "b", "c"]], after.loc[640, "customer_id"] = np.nan, None
+    result = fit_segments(after.sample(frac=1, random_state=0), like=first, earlier=before)
+    moves = result.moves.set_index("customer_id")
+    assert moves["move"].value_counts().to_dict() == {"stayed": 529, "moved": 50, "arrived": 49, "left": 20}
+    assert moves.loc["C0260", ["earlier_segment", "segment"]].tolist() == [1, 2]
+    assert moves.loc["C0620", "segment_name"] == "Regulars" and pd.isna(moves.loc["C0000", "segment"])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"id": "group"}, "does not tell who is who"),
+        ({"earlier": month([50]).drop(columns="customer_id")}, "share no identifier"),
+        ({"earlier": month([50]).drop(columns="a")}, "In the earlier rows: .* 'a'"),
+        ({"like": None}, "--like"),
+        ({"earlier": None}, "give the earlier rows"),
+    ],
+)
+def test_what_keeps_the_moves_from_being_found_is_named(first, options, cause):
+    with pytest.raises(InputError, match=cause):
+        _ = fit_segments(month([50, 50]), **{"like": first, "earlier": month([50]), **QUICK, **options}).moves
