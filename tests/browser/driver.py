@@ -34,13 +34,13 @@ _MARKS = """chart => {
 
 
 @contextmanager
-def serve(*options, command=(sys.executable, "-m", "streamlit", "run", "app.py"), folder=ROOT):
+def serve(*options, command=(sys.executable, "-m", "streamlit", "run", "app.py"), folder=ROOT, **environment):
     """Run the dashboard, and yield its address and process."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     fixed = ["--server.address=127.0.0.1", f"--server.port={port}", "--server.headless=true"]
-    process = subprocess.Popen([*command, *fixed, *options], cwd=folder)
+    process = subprocess.Popen([*command, *fixed, *options], cwd=folder, env=os.environ | environment)
     try:
         deadline = time.monotonic() + 60
         while not _listening(port):
@@ -85,7 +85,7 @@ class Visitor:
         route.abort()
 
     def open(self, page=""):
-        """Follow a direct link, which starts a new session."""
+        """Follow a direct link, or load the page again. The tab keeps its work."""
         self.page.goto(f"{self.address}/{page}")
         return self.settle()
 
@@ -128,10 +128,23 @@ class Visitor:
         self.page.get_by_role("option", name=option, exact=True).click()
         return self.settle()
 
+    def set_role(self, column, role):
+        """Change a role on the Data page. The table is a canvas, with a copy in text for screen readers."""
+        table = self.main.get_by_test_id("stDataFrame").first
+        table.scroll_into_view_if_needed()
+        names = table.locator("[data-testid^=glide-cell-0-]")
+        names.first.wait_for(state="attached")
+        table.click(position={"x": 20, "y": 35 * (names.all_text_contents().index(column) + 1.5)})
+        self.page.wait_for_timeout(200)
+        self.page.keyboard.press("ArrowRight", delay=100)
+        self.page.keyboard.press("Enter")
+        self.page.get_by_role("option", name=role, exact=True).click()
+        return self.settle()
+
     def download(self, name, folder):
         """Click a download button, and return the saved file's path."""
         with self.page.expect_download() as started:
-            self.main.get_by_role("button", name=name).first.click()
+            self.page.get_by_role("button", name=name).first.click()
         path = Path(folder) / started.value.suggested_filename
         started.value.save_as(path)
         return path

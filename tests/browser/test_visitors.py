@@ -42,20 +42,22 @@ def test_a_download_outlasts_other_visitors_clicks(browser, address, visitor):
     assert len(visitor.page.request.get(started.value.url).text().splitlines()) == 501
 
 
-def test_memory_is_released_when_a_visitor_leaves(browser, tmp_path):
+def test_work_expires_and_its_memory_is_released_when_a_visitor_leaves(browser, tmp_path):
     notes = np.char.add("note " * 400, np.arange(50_000).astype(str))
     groups(2, len(notes)).assign(notes=notes).to_csv(tmp_path / "large.csv", index=False)
-    with serve("--server.disconnectedSessionTTL=4") as (address, process):
+    with serve(GMM_KEEP_MINUTES="0.1") as (address, process):
         memory = lambda: psutil.Process(process.pid).memory_info().rss  # noqa: E731
         visitor = Visitor(browser, address).example("apples")
         before = memory()
         visitor.upload(tmp_path / "large.csv")
         held = memory() - before
-        visitor.close()
+        visitor.page.goto("about:blank")
         deadline = time.monotonic() + 30
         while memory() - before > held / 3 and time.monotonic() < deadline:
             time.sleep(0.5)
         assert held > 100e6 and memory() - before <= held / 3
+        assert "large.csv" not in visitor.open("data").text
+        visitor.close()
 
 
 def test_a_report_and_another_visitors_lesson_keep_to_themselves(browser, address, visitor, tmp_path):
