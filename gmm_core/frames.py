@@ -25,7 +25,9 @@ Data = pd.DataFrame | Table | str | os.PathLike[str]
 
 def read_table(data: Data, **options: Any) -> Table:
     """A file as `gmm inspect` reads it. The options are that command's."""
-    with open_project(data, options) as (project, _):
+    with open_project(data, options) as (project, outputs):
+        if outputs != Outputs():
+            raise InputError("read_table writes no files.")
         return _whole_table(project, "Give its path to fit_segments or fit_anomalies.")
 
 
@@ -114,6 +116,8 @@ class Anomalies(_Result):
 
     @classmethod
     def of(cls, project: Project, outputs: Outputs) -> "Anomalies":
+        if outputs.filled:
+            raise InputError("Only a model of segments fills gaps: give `filled` to fit_segments.")
         summary = anomalies.run(project, outputs)
         return cls(project, project.get(project.anomaly_model), summary)
 
@@ -127,6 +131,8 @@ class Anomalies(_Result):
         """The same scores under another rule, such as top=50. Nothing is fitted again."""
         if len(rule) != 1 or not rule.keys() <= {*RULES, "costs"}:
             raise InputError(f"with_threshold takes one of {', '.join(RULES)} and costs.")
+        if isinstance(self.project.file, OnDisk) and self.project.file.scheduler:
+            raise InputError("The cluster has been left. Give the threshold to fit_anomalies.")
         return self.of(replace(self.project, plan=plan_of(rule, self.project.plan)), Outputs())
 
     def report(self, path: str | os.PathLike[str]) -> None:

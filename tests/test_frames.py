@@ -1,3 +1,5 @@
+import json
+import pickle
 import re
 from pathlib import Path
 
@@ -5,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core import GaussianMixture, InputError, fit_anomalies, fit_segments, flag_anomalies, save_model
+from gmm_core import GaussianMixture, InputError, fit_anomalies, fit_segments, flag_anomalies, read_table, save_model
 from gmm_core.cli import main
+from gmm_core.cli.parser import build_parser
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(RNG.normal(size=(200, 3)) + 6 * (np.arange(200) % 2)[:, None])
@@ -65,3 +68,43 @@ def test_the_fitted_rows_get_the_command_lines_held_out_scores(tmp_path):
     written, flagged = pd.read_csv(tmp_path / "out.csv"), flag_anomalies(frame)
     np.testing.assert_allclose(flagged["anomaly_score"], written["anomaly_score"], atol=1e-6)
     assert flagged["flagged"].tolist() == written["flagged"].tolist() and flagged["flagged"].any()
+
+
+@pytest.mark.parametrize("command, fit", [("segment", fit_segments), ("anomalies", fit_anomalies)])
+def test_every_option_is_a_keyword(command, fit):
+    options = vars(build_parser().parse_args([command, "file.csv"])).keys() - {"command", "file", "json"}
+    for name in options:
+        with pytest.raises((InputError, TypeError)) as refusal:
+            fit(FRAME[:0], **{name: object()})
+        assert "no option" not in str(refusal.value) and "unexpected keyword" not in str(refusal.value)
+
+
+def test_a_result_has_the_command_lines_figures(tmp_path, capsys):
+    frame = FRAME.add_prefix("x").assign(side=np.where(FRAME[0] > 3, "yes", "no"))
+    frame.to_csv(tmp_path / "in.csv", index=False, sep=";", decimal=",")
+    assert main(["segment", str(tmp_path / "in.csv"), "--outcome", "side", "-k", "2", "--json"]) == 0
+    told = json.loads(capsys.readouterr().out)
+    result = fit_segments(read_table(tmp_path / "in.csv", decimal=","), 2, outcome="side", out=tmp_path / "out.csv")
+    assert result.summary["segments"] == told["segments"] and len(result.candidates) == len(told["candidates"])
+    assert result.rows["segment"].tolist() == pd.read_csv(tmp_path / "out.csv")["segment"].tolist()
+
+    medians = result.profiles.query("figure == 'median' and column == 'x1'")["value"]
+    np.testing.assert_allclose(medians, result.rows.groupby("segment")["x1"].median(), atol=0.05)
+    assert result.rules["precision"].min() > 0.9 and set(result.stability()["grade"]) == {"stable"}
+    assert result.compare()["outcome_accuracy"].min() > 0.98
+    result.report(tmp_path / "report.html")
+    assert "lowest BIC" not in (tmp_path / "report.html").read_text("utf-8") + told["reason"]
+
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.score(frame).equals(result.score(frame)) and not hasattr(copy, "project")
+
+
+def test_another_threshold_fits_nothing_again(tmp_path):
+    frame = FRAME.set_axis(FRAME.index + 100)
+    found = fit_anomalies(frame)
+    before, top = found.rows["flagged"].sum(), found.with_threshold(top=17)
+    assert top.project.get(top.project.detection) is found.project.get(found.project.detection)
+    assert top.rows["flagged"].sum() == top.summary["flagged"] == 17 and top.rows.index.equals(frame.index)
+    assert found.summary["flagged"] == before and top.model.threshold < found.model.threshold
+    top.report(tmp_path / "report.html")
+    assert "17 rows" in (tmp_path / "report.html").read_text("utf-8")

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmm_core.data.table import Table
-from gmm_core.segments.describe.naming import renamed
+from gmm_core.errors import InputError
+from gmm_core.segments.describe.naming import LONGEST_NAME, renamed
 from gmm_core.segments.describe.profiles import Groups
 from gmm_core.segments.model import SegmentModel
 
@@ -35,6 +36,10 @@ class Outline:
 class TypedName:
     name: str
     segment: Outline
+
+    def __post_init__(self) -> None:
+        if not self.name.strip() or len(self.name) > LONGEST_NAME:
+            raise InputError(f"A segment's name needs between 1 and {LONGEST_NAME} characters.")
 
 
 def outlines(table: Table, model: SegmentModel, groups: Groups) -> tuple[Outline, ...]:

@@ -38,6 +38,7 @@ def require_segmentation(
         for note in chosen.warnings:
             if note.kind == "choice":
                 st.warning(safe(note))
+                st.button("Keep the recommendation", on_click=choose, args=(None,))
     return project, chosen
 
 

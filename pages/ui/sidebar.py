@@ -13,10 +13,9 @@ from pages.ui.visit import KEEP_MINUTES, visit
 def work_in_hand() -> None:
     project = visit().project
     if project:
-        st.caption(f"**{safe(project.file.name)}**")
-        if project.has(project.table):
-            table = project.get(project.table)
-            st.caption(f"Rows: {table.n_rows:,} · Columns: {len(table.columns):,}")
+        table = project.get(project.table) if project.has(project.table) else None
+        size = f"  \nRows: {table.n_rows:,} · Columns: {len(table.columns):,}" if table else ""
+        st.caption(f"**{safe(project.file.name)}**{size}")
         download("Save project", f"{PurePath(project.file.name).stem[:80]}{SUFFIX}", lambda _: project_bytes(project))
     if project or visit().kept:
         with st.popover("Forget my work", type="tertiary"):

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 KEEP_MINUTES = float(os.environ.get("GMM_KEEP_MINUTES", 60))  # after a tab was last open
-_RESULTS_MINUTES = KEEP_MINUTES / 6  # results are large and can be computed again, so they go sooner
-_PULSE_SECONDS = min(60 * _RESULTS_MINUTES / 4, 60)
+_RESULTS_MINUTES = min(KEEP_MINUTES, 10)  # results are large and can be computed again, so they go sooner
+_PULSE_SECONDS = min(60 * _RESULTS_MINUTES / 10, 60)
 _SWEEP_DUE = Lock()
 
 # The secret stays in the tab's own storage. An address can be passed on, and a cookie goes to every port of a host.

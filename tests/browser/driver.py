@@ -131,12 +131,12 @@ class Visitor:
     def set_role(self, column, role):
         """Change a role on the Data page. The table is a canvas, with a copy in text for screen readers."""
         table = self.main.get_by_test_id("stDataFrame").first
-        table.scroll_into_view_if_needed()
         names = table.locator("[data-testid^=glide-cell-0-]")
         names.first.wait_for(state="attached")
-        table.click(position={"x": 20, "y": 35 * (names.all_text_contents().index(column) + 1.5)})
-        self.page.wait_for_timeout(200)
-        self.page.keyboard.press("ArrowRight", delay=100)
+        table.evaluate("table => table.scrollIntoView({block: 'center'})")
+        self.settle()
+        table.click(position={"x": 20, "y": 35 * (names.all_text_contents().index(column) + 1.5)}, delay=100)
+        self.page.keyboard.press("ArrowRight", delay=200)
         self.page.keyboard.press("Enter")
         self.page.get_by_role("option", name=role, exact=True).click()
         return self.settle()

@@ -34,7 +34,9 @@ def test_a_reload_a_colleague_and_forgetting(visitor, browser, address, tmp_path
 
 def test_a_dropped_connection_loses_nothing(visitor):
     sockets = []
-    visitor.page.route_web_socket(re.compile("/stream"), lambda socket: sockets.append((socket, socket.connect_to_server())))
+    visitor.page.route_web_socket(
+        re.compile("/stream"), lambda socket: sockets.append((socket, socket.connect_to_server()))
+    )
     rename(visitor.example("apples").go("Segments"), 1, "Coxes")
     for end in sockets[0]:
         end.close()

@@ -63,7 +63,7 @@ def features(visitor):
 
 
 def fitted(visitor):
-    return features(visitor).inner_text().split("\n")[1:]
+    return features(visitor).inner_text().partition("\n")[2].split()
 
 
 def leave_out(visitor, column):
@@ -93,7 +93,9 @@ def test_a_chosen_k_outlasts_a_wider_search_a_new_role_and_a_file_that_is_no_tab
     assert len(cards(shopper.go("Data").set_role("note", "id").go("Segments"))) == 4
 
     before = cards(shopper)
-    (tmp_path / "notes.txt").write_text("To do\n\nRing the printer about the posters.\nOrder more cups.\nPay the rent.\n")
+    (tmp_path / "notes.txt").write_text(
+        "To do\n\nRing the printer about the posters.\nOrder more cups.\nPay the rent.\n"
+    )
     text = shopper.go("Data").upload(tmp_path / "notes.txt").text
     assert "notes.txt was not loaded" in text and "shop.csv has 240 rows" in text
     assert cards(shopper.go("Segments")) == before
@@ -101,13 +103,12 @@ def test_a_chosen_k_outlasts_a_wider_search_a_new_role_and_a_file_that_is_no_tab
 
 def test_a_cancelled_search_starts_again_while_the_last_result_stays(visitor, tmp_path):
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(3000, 12)) + 9 * rng.integers(2, size=(3000, 1))
+    values = rng.normal(size=(4000, 20)) + 9 * rng.integers(2, size=(4000, 1))
     pd.DataFrame(values.round(3)).add_prefix("x").to_csv(tmp_path / "wide.csv", index=False)
     main = visitor.open("data").upload(tmp_path / "wide.csv").go("Choose K").main
     headline, cancel = main.locator("h3").first.inner_text(), main.locator(".st-key-cancel-search button")
     main.get_by_text("Search settings").click()
-    main.get_by_role("slider").last.press("End")
-    visitor.select("Kind of mixture", "Student-t: segments with heavy tails")
+    main.get_by_role("slider").last.press("End")  # enough work that there is time to cancel it
     for _ in range(2):
         main.get_by_role("button", name="Search again").click()
         cancel.wait_for()
