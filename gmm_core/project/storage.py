@@ -77,7 +77,9 @@ def load_project(content: bytes) -> Project:
             file = Upload.of(_member(archive, DATA, MAX_BYTES), record.file_name)
             name = record.earlier_name
             earlier = None if name is None else Upload.of(_member(archive, EARLIER, MAX_BYTES), name)
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, OSError, UnicodeError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, OSError, ValueError) as error:
         raise InputError("This is not a whole project file. Use the one from 'Save project'.") from error
     if file.digest != record.file_digest:
         raise InputError("The project file is damaged: its data is not what was saved.")

@@ -68,7 +68,7 @@ def fitted(visitor):
 
 def leave_out(visitor, column):
     features(visitor).get_by_role("button", name=re.compile(f"Remove {column}")).click()
-    visitor.page.keyboard.press("Escape")
+    visitor.settle().page.mouse.click(1340, 400)  # closes the list
     return visitor.settle()
 
 

@@ -41,6 +41,8 @@ def reason(advice: Advice, sweep: Sweep, tried: Sequence[int]) -> str:
             text += "Some of them shade into each other, so rows near those borders could go either way. "
         if chosen in advice.objections:
             text = f"No fit has clear borders all round, so take these as a rough division.{shapes} "
+    if len(tried) == 1:  # "the lowest BIC" would read as a claim about other numbers of segments
+        return text.strip()
     if lowest == chosen:
         return text + "This model also has the lowest BIC."
     other = " of another shape" * (lowest.k == chosen.k)
