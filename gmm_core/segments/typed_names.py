@@ -8,7 +8,7 @@ import numpy as np
 
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
-from gmm_core.segments.describe.naming import LONGEST_NAME, renamed
+from gmm_core.segments.describe.naming import LONGEST_NAME, distinct, renamed
 from gmm_core.segments.describe.profiles import Groups
 from gmm_core.segments.model import SegmentModel
 
@@ -80,13 +80,8 @@ def with_names(model: SegmentModel, segments: Sequence[Outline], typed: Sequence
 
 def with_given(model: SegmentModel, given: dict[int, str]) -> SegmentModel:
     """The model with these typed names, by index. Another segment that has one of them gets its number added."""
-    taken, names = {name.casefold() for name in given.values()}, []
-    for j, name in enumerate(model.names):
-        while j not in given and name.casefold() in taken:
-            name = f"{name} ({model.numbers[j]})"
-        names.append(given.get(j, name))
-        taken.add(names[-1].casefold())
-    return replace(model, names=tuple(names), typed=tuple(j in given or was for j, was in enumerate(model.typed)))
+    names = distinct([given.get(j, name) for j, name in enumerate(model.names)], given)
+    return replace(model, names=names, typed=tuple(j in given or was for j, was in enumerate(model.typed)))
 
 
 def with_typed(

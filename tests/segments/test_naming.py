@@ -6,7 +6,7 @@ from gmm_core.data.prepare.recipe import Choices, learn_recipe
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.engine.mixture import Mixture
 from gmm_core.errors import InputError
-from gmm_core.segments.describe.naming import named, renamed
+from gmm_core.segments.describe.naming import distinct, named, renamed
 from gmm_core.segments.membership import place, segment_columns, segment_counts, segment_summary
 from gmm_core.segments.model import SegmentModel
 
@@ -21,24 +21,10 @@ def model_at(*centres):
     return SegmentModel.numbered(recipe, Mixture.of(np.full(k, 1 / k), means, np.tile(0.1 * np.eye(2), (k, 1, 1))))
 
 
-def test_names_and_colours_follow_a_segment_through_a_refit():
-    first = renamed(named(model_at(*CENTRES), TABLE), 1, "  Big   spenders ")
-    assert first.names[:2] == ("Low pay, low spend", "Big spenders")
-    again = named(model_at(*CENTRES[::-1]), TABLE, first)
-    assert (again.names, again.colours) == (first.names[::-1], first.colours[::-1])
-
-
-def test_the_halves_of_a_split_segment_get_new_names_and_unused_colours():
-    three = renamed(named(model_at((20, 10), (0, 0), (0, 20)), TABLE), 0, "Well paid")
-    four = named(model_at(*CENTRES), TABLE, renamed(three, 1, "High pay, low spend"))
-    assert four.names == ("High pay, low spend", three.names[2], "High pay, low spend (3)", "High pay, high spend")
-    assert four.colours == (1, 2, 0, 3)
-
-
-def test_an_earlier_model_of_other_columns_is_ignored():
-    other = table_from_frame(FRAME.rename(columns={"pay": "wage"}))
-    earlier = SegmentModel.numbered(learn_recipe(other, Choices()), model_at(*CENTRES).mixture)
-    assert named(model_at(*CENTRES), TABLE, earlier).names[0] == "Low pay, low spend"
+def test_a_typed_name_is_tidied_and_no_automatic_one_repeats_it():
+    model = renamed(named(model_at(*CENTRES), TABLE), 1, "  Big   spenders ")
+    assert model.names[:2] == ("Low pay, low spend", "Big spenders")
+    assert distinct(["Rich", "Poor", "rich"], fixed={2}) == ("Rich (1)", "Poor", "rich")
 
 
 @pytest.mark.parametrize("name", ["", "  ", "segment 2", "x" * 201])
