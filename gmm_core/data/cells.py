@@ -1,12 +1,16 @@
 """A column's cells as Arrow holds them: as text, sampled, and the markers of a missing one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from gmm_core.notes import Note
 
 Cells: TypeAlias = pa.ChunkedArray
 
@@ -28,9 +32,12 @@ class Grid:
 
     names: list[str]
     cells: list[Cells]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     decided: dict[str, str | int] = field(default_factory=dict)  # by the name of the field in ReadOptions
-    sheets: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()  # or the tables of one file
+    questions: dict[str, str] = field(default_factory=dict)  # by the column's name
+    first_line: int = 1  # of the first row
+    missing: tuple[str, ...] = ()  # markers that the file itself declares, as in ReadOptions
 
 
 def is_text(cells: Cells) -> bool:
@@ -38,7 +45,8 @@ def is_text(cells: Cells) -> bool:
 
 
 def holds_numbers(cells: Cells) -> bool:
-    return pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type)
+    kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_duration)
+    return any(is_kind(cells.type) for is_kind in kinds)
 
 
 def holds_dates(cells: Cells) -> bool:
@@ -49,8 +57,6 @@ def plain_type(cells: Cells) -> Cells:
     """Cells as numbers, dates, truth values or plain text, whichever of Arrow's many types they came in."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if pa.types.is_duration(cells.type):
-        return pa.chunked_array([pa.array(cells.to_numpy() / np.timedelta64(1, "D"), from_pandas=True)])
     return cells if holds_numbers(cells) or holds_dates(cells) or pa.types.is_boolean(cells.type) else as_text(cells)
 
 
@@ -71,11 +77,43 @@ def as_text(cells: Cells) -> Cells:
     if is_text(cells):
         return cells
     if pa.types.is_timestamp(cells.type):
-        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$", "")
+        return pc.replace_substring_regex(cells.cast(pa.string()), r"( 00:00:00)?(\.0+)?$|\.0+([-+Z].*)$", r"\3")
+    if pa.types.is_duration(cells.type):
+        encoded = pc.dictionary_encode(cells).combine_chunks()
+        return pa.chunked_array(
+            [pa.array(map(duration_text, encoded.dictionary.to_pylist()), pa.string()).take(encoded.indices)]
+        )
     try:
         return cells.cast(pa.string())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs and raw bytes
         return pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
+
+
+def duration_text(duration: timedelta) -> str:
+    """Hours, minutes and seconds, as a spreadsheet shows [h]:mm:ss."""
+    hours, rest = divmod(abs(duration), timedelta(hours=1))
+    return f"{'-' if duration < timedelta() else ''}{hours}{str(rest)[1:]}"
+
+
+def common_type(kinds: set[pa.DataType]) -> pa.DataType:
+    """Numbers if all are numbers, and text if the types differ more than that."""
+    if len(kinds) == 1:
+        return next(iter(kinds))
+    return (
+        pa.float64() if all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds) else pa.string()
+    )
+
+
+def stacked(pieces: Sequence[Cells]) -> Cells:
+    """Pieces of a column one below the other."""
+    kind = common_type({cells.type for cells in pieces if cells.null_count < len(cells)} or {pieces[0].type})
+
+    def converted(cells: Cells) -> pa.Array:
+        if cells.null_count == len(cells):
+            return pa.nulls(len(cells), kind)
+        return (as_text(cells) if kind == pa.string() else cells.cast(kind, safe=False)).combine_chunks()
+
+    return pa.chunked_array([pa.concat_arrays([converted(cells) for cells in pieces])])
 
 
 def spread_rows(n: int, most: int) -> np.ndarray:
@@ -100,12 +138,14 @@ def sample_of(cells: Cells, most: int = 1000) -> Cells:
     """Cells from all over the column that are not null, as trimmed text."""
     if cells.null_count * 2 > len(cells):
         cells = cells.drop_null()
-    return pc.utf8_trim_whitespace(as_text(take(cells, spread_rows(len(cells), most)).drop_null()))
+    if len(cells) > most:
+        cells = take(cells, spread_rows(len(cells), most))
+    return pc.utf8_trim_whitespace(as_text(cells.drop_null() if cells.null_count else cells))
 
 
 def truth(mask: Cells) -> np.ndarray:
     """An Arrow mask as a NumPy one, with null as false."""
-    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+    return (mask.fill_null(False) if mask.null_count else mask).to_numpy(zero_copy_only=False)
 
 
 def among(text: Cells, markers: frozenset[str]) -> np.ndarray:

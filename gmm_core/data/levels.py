@@ -32,10 +32,10 @@ def number_levels(numbers: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
 
 def text_levels(
     cells: Cells, missing: frozenset[str] = frozenset(), merge: bool = True
-) -> tuple[np.ndarray, tuple[str, ...], int]:
-    """Codes with -1 for the `missing` markers, sorted levels in their commonest spelling, and the spellings merged."""
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Codes with -1 for the `missing` markers, and the sorted levels in their commonest spelling."""
     if not len(cells):
-        return np.zeros(0, np.int32), (), 0
+        return np.zeros(0, np.int32), ()
     chunks = pc.dictionary_encode(as_text(cells), "encode").chunks
     dictionary = chunks[-1].dictionary
     spellings = dictionary.to_pylist()
@@ -48,5 +48,4 @@ def text_levels(
     shown = {keys[i]: " ".join(spellings[i].split()) if merge else spellings[i] for i in given}
     new_codes = np.array([place[keys[i]] if i in keys else -1 for i in range(len(spellings))], np.int32)
     codes = np.concatenate([new_codes.take(chunk.indices.to_numpy()) for chunk in chunks])
-    merged = len({spellings[i].strip() for i in given}) - len(place) if merge else 0
-    return codes, tuple(shown[key] for key in place), merged
+    return codes, tuple(shown[key] for key in place)

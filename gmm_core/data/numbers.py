@@ -1,8 +1,9 @@
 """Numbers as people write them: decimal commas, thousands, currencies, percentages, brackets and units."""
 
 import re
+import unicodedata
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,15 +12,16 @@ import pyarrow.compute as pc
 
 from gmm_core.data.cells import Cells, as_text, blanked, ends_in_digit, holds_numbers, string_bytes, truth
 
-_SIGNS = "$€£¥₹₩₽₺₪₫฿¢円元"
-_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|kr\\.?|Rs\\.?|zł|Kč"
+_SIGNS = "$€£¥₹₩₽₺₪₫฿¢円元원"
+_CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|RUB|TRY|KRW|CZK|HUF|MXN|NZD|SGD|HKD|ZAR"
+_CODES += "|TL|Ft|руб\\.?|kr\\.?|Rs\\.?|zł|Kč"
 _MONEY = rf"(?:[A-Z]{{0,2}}\$|[{_SIGNS}\\]|(?:{_CODES}) ?)"  # a yen sign saved as cp932 reads as a backslash
 _MINUS = "-−–▲△"
-_BEFORE = rf"^'?(?:{_MONEY} ?)?[{_MINUS}+(]? ?(?:{_MONEY} *)?"
+_BEFORE = rf"^(?:' *)?(?:{_MONEY} ?)?[{_MINUS}+(]? ?(?:{_MONEY} *)?"
 _AFTER = rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep])?$"  # or a mark for a footnote or an estimate
 _AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ+()%' *bep"
 _NOTHING = rf"^(?:{_MONEY} *-|- *{_MONEY})$"  # zero, in a spreadsheet's accounting format
-_INFINITE = r"(?i)^[-+]?(?:inf|infinity|∞)$"
+_INFINITE = r"^[-+]?(?i:inf|infinity|∞)$"
 
 
 def _pattern(decimal: str) -> str:
@@ -30,8 +32,13 @@ def _pattern(decimal: str) -> str:
 
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
-_ANY_NUMBER = re.compile("|".join([*PATTERNS.values(), _NOTHING]))
+_READS = {decimal: re.compile(f"{pattern}|{_NOTHING}|{_INFINITE}") for decimal, pattern in PATTERNS.items()}
 _UNIT = re.compile(r"[0-9]( [^\W\d_][^\d\s]{0,9}| ?°[CF]?|[kmc]?[gm]|ms|k?Wh?|k?Hz|[kh]Pa|[KMG]B)$")
+_CURRENCY = re.compile(_MONEY)
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "PLN": "zł", "BRL": "R$", "kr.": "kr"}
+_SAME_CURRENCY |= dict.fromkeys(["JPY", "CNY", "円", "元", "\\"], "¥") | dict.fromkeys(["Rs", "Rs."], "₹")
+_LEADING_ZERO = re.compile(r"0(?<![0-9.,]0)")
+_TO_SHAPE = str.maketrans("0123456789\1", "11111111110")
 
 
 @dataclass(frozen=True)
@@ -40,12 +47,27 @@ class NumberStyle:
 
     decimal: str = "."
     unit: str = ""  # a word after every number, as in "12 kg"
-    plain: bool = True  # a sample held nothing but bare numbers, so one cast is worth trying
+    currency: str = ""  # amounts in any other are not read
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a column's cells say about its decimal mark."""
+
+    proven: str = ""  # the mark, if some cells read only that way
+    share: float = 0.0  # how many do, of the cells with a point or a comma
+    doubt: str = ""  # else a cell that reads both ways, such as 1,234
+    likely: str = ""  # the mark, if such cells look like thousands
+
+
+def reads(cell: str, decimal: str) -> bool:
+    """Whether one tidied cell is a number with this decimal mark."""
+    return len(cell) < 60 and _READS[decimal].match(cell) is not None
 
 
 def is_number(cell: str) -> bool:
-    """Whether one trimmed cell is a number in any style."""
-    return len(cell) < 60 and _ANY_NUMBER.match(cell) is not None
+    """Whether one tidied cell is a number in any style."""
+    return reads(cell, ".") or reads(cell, ",")
 
 
 def number_text(value: float) -> str:
@@ -60,30 +82,47 @@ def tidied(text: Cells, unit: str = "") -> Cells:
     return pc.utf8_trim_whitespace(pc.replace_substring(text, unit, "") if unit else text)
 
 
-def common_unit(sample: Cells) -> str:
-    """The unit that follows nearly every number of a sample, if there is one."""
-    cells = sample[:100].to_pylist()
-    units = Counter(found[1].strip() for cell in cells if (found := _UNIT.search(cell)))
-    return next((unit for unit, count in units.most_common(1) if count >= 0.9 * len(cells)), "")
+def shapes_of(cells: Iterable[str]) -> list[str]:
+    """Each trimmed cell, tidied, with 1 for every digit but a leading zero. A column has few shapes to judge."""
+    text = unicodedata.normalize("NFKC", "\0".join(cell.replace("\0", " ") for cell in cells))
+    return _LEADING_ZERO.sub("\1", text).translate(_TO_SHAPE).split("\0") if text else []
 
 
-def decimal_evidence(sample: Cells) -> tuple[str, str]:
-    """The decimal mark that a tidied sample proves, and else a cell that reads both ways, such as 1,234."""
-    point, comma = (truth(pc.match_substring_regex(sample, PATTERNS[mark])) for mark in ".,")
-    points, commas = (point & ~comma).sum(), (comma & ~point).sum()
-    if 2 * (point | comma).sum() < len(sample):
-        return "", ""
-    if points or commas:
-        return "." if points >= commas else ",", ""
-    marked = point & truth(pc.match_substring_regex(sample, "[0-9][.,][0-9]"))
-    if not marked.any():
-        return "", ""
-    example = sample[int(marked.argmax())].as_py()
-    # Decimals come in several lengths or on every cell. Always three, beside bare hundreds, are thousands.
-    hundreds = truth(pc.match_substring_regex(sample, "^[^0-9]*[0-9]{3}[^0-9]*$"))
-    if marked.sum() >= 10 and len(pc.unique(sample.filter(hundreds))) >= 3:
-        return "." if "," in example else ",", ""
-    return "", example
+def common_unit(shapes: Counter[str]) -> str:
+    """The unit that follows nearly every number, if there is one."""
+    units = Counter[str]()
+    for shape, count in shapes.items():
+        if not shape[-1:].isdigit() and (found := _UNIT.search(shape)):
+            units[found[1].strip()] += count
+    return next((unit for unit, count in units.most_common(1) if count >= 0.9 * shapes.total()), "")
+
+
+def currency_of(number: str) -> str:
+    """The sign of a number's currency, one for all its spellings, or nothing."""
+    sign = found[0].strip() if (found := _CURRENCY.search(number)) else ""
+    return _SAME_CURRENCY.get(sign, sign)
+
+
+def decimal_evidence(cells: list[str], shapes: list[str]) -> Evidence:
+    """Judge a sample of cells by their `shapes`, which have no unit."""
+    counts, only, both = Counter(shapes), Counter[str](), Counter[str]()
+    numbers = {shape: count for shape, count in counts.items() if is_number(shape)}
+    if 2 * sum(numbers.values()) < len(shapes):
+        return Evidence()
+    for shape, count in numbers.items():
+        if re.search("[.,][01]|[01][.,]", shape):
+            marks = [mark for mark in ".," if reads(shape, mark)]
+            (both if marks[1:] else only)[shape if marks[1:] else marks[0]] += count
+    if only:
+        mark = max(".,", key=lambda mark: only[mark])
+        return Evidence(mark, only[mark] / (only.total() + both.total()))
+    if not both:
+        return Evidence()
+    example = cells[shapes.index(next(iter(both)))]
+    # Decimals come in several lengths or on every cell. Always three, beside many bare hundreds, are thousands.
+    hundreds = {cell for cell, shape in zip(cells, shapes, strict=True) if shape.count("1") == 3 and "111" in shape}
+    grouped = both.total() >= 10 and len(hundreds) >= max(3, 0.03 * both.total())
+    return Evidence(doubt=example, likely=("." if "," in example else ",") if grouped else "")
 
 
 def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
@@ -93,48 +132,65 @@ def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
     cells = as_text(cells)
     values, left = np.empty(len(cells)), np.ones(len(cells), bool)
     bare, start = style.decimal == "." or not any((string_bytes(c)[1] == ord(",")).any() for c in cells.chunks), 0
-    for chunk in cells.chunks if style.plain else ():
+    for chunk in cells.chunks:
         rows, start = slice(start, start + len(chunk)), start + len(chunk)
-        try:
-            values[rows], left[rows] = _bare_numbers(chunk, style.decimal)
-        except pa.ArrowInvalid:
-            bare = False
-            with suppress(pa.ArrowInvalid):
-                values[rows], left[rows] = _bare_numbers(pc.ascii_trim_whitespace(chunk), style.decimal)
+        found = _bare_numbers(chunk, style.decimal)
+        if found is None:
+            bare, found = False, _bare_numbers(pc.ascii_trim_whitespace(chunk), style.decimal)
+        if found is not None:
+            values[rows], left[rows] = found
     if left.any():
         others = pc.dictionary_encode(cells.filter(left), "encode").combine_chunks()
-        values[left] = _dressed_numbers(tidied(others.dictionary, style.unit), style.decimal)[others.indices.to_numpy()]
+        values[left] = _written_numbers(tidied(others.dictionary, style.unit), style)[others.indices.to_numpy()]
     return values, bare and not left.any()
 
 
 def _floats(cells: Cells) -> np.ndarray:
+    if pa.types.is_duration(cells.type):
+        return cells.to_numpy() / np.timedelta64(1, "D")
+    if pa.types.is_decimal(cells.type):  # a direct cast makes -99.99 into -99.99000000000001
+        cells = cells.cast(pa.string())
     return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def _bare_numbers(chunk: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray]:
-    """One cast of the cells that end in a digit, and which others are left. Raises ArrowInvalid if it fails."""
-    given = chunk.is_valid().to_numpy(zero_copy_only=False)
+def _bare_numbers(chunk: pa.Array, decimal: str) -> tuple[np.ndarray, np.ndarray] | None:
+    """One cast of the cells that end in a digit, and which others are left; None if the cast fails."""
+    given = chunk.is_valid().to_numpy(zero_copy_only=False) if chunk.null_count else True
     likely = ends_in_digit(chunk) & given
     offsets, data = string_bytes(chunk)
     if decimal == ",":  # the two marks swap, so that a point fails the cast
         data = data ^ ((data | 2) == ord(".")).view(np.uint8) * np.uint8(2)
     buffers = [pa.py_buffer(array) for array in (np.packbits(likely, bitorder="little"), offsets, data)]
-    return _floats(pa.Array.from_buffers(pa.string(), len(chunk), buffers)), given & ~likely
+    text = pa.Array.from_buffers(pa.string(), len(chunk), buffers)
+    try:
+        if len(text) > 2000:  # each cell that fails is slow
+            _floats(text[:100])
+        return _floats(text), given & ~likely
+    except pa.ArrowInvalid:
+        return None
 
 
-def _dressed_numbers(text: Cells, decimal: str) -> np.ndarray:
+def _written_numbers(text: Cells, style: NumberStyle) -> np.ndarray:
+    """The values of distinct cells, in whatever form."""
+    decimal, values = style.decimal, np.full(len(text), np.nan)
+    has_digits = truth(pc.match_substring_regex(text, "[0-9]"))
+    for i, cell in zip(np.flatnonzero(~has_digits), text.filter(~has_digits).to_pylist(), strict=True):
+        if cell and reads(cell, decimal):
+            values[i] = 0.0 if currency_of(cell) else np.inf
+    if not has_digits.any():
+        return values
     valid = truth(pc.match_substring_regex(text, PATTERNS[decimal]))
+    if style.currency:
+        signs = pc.dictionary_encode(pc.extract_regex(text, f"(?P<sign>{_MONEY})").field("sign"))
+        fitting = [currency_of(sign) in ("", style.currency) for sign in signs.dictionary.to_pylist()]
+        valid = valid & np.append(fitting, True)[signs.indices.fill_null(-1).to_numpy()]
     digits = blanked(text, ~valid)
     negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|-$"))
-    if pc.any(pc.match_substring_regex(digits, r"[rs]\.")).as_py():
-        digits = pc.replace_substring_regex(digits, r"(kr|Rs)\.", "")
+    if pc.any(pc.match_substring_regex(digits, r"[rsб]\.")).as_py():
+        digits = pc.replace_substring_regex(digits, r"(kr|Rs|руб)\.", "")
     digits = pc.utf8_trim(digits, _AFFIXES)
     digits = pc.replace_substring(digits, "," if decimal == "." else ".", "")
     if pc.any(pc.match_substring_regex(digits, "[ '’]")).as_py():
         digits = pc.replace_substring_regex(digits, "[ '’]", "")
-    values = _floats(pc.replace_substring(digits, ",", ".") if decimal == "," else digits)
-    values = np.where(negative, -values, values)
-    rest = np.flatnonzero(~valid)
-    for pattern, value in ((_INFINITE, np.inf), (_NOTHING, 0.0)):
-        values[rest[truth(pc.match_substring_regex(text.filter(~valid), pattern))]] = value
-    return values
+    amounts = _floats(pc.replace_substring(digits, ",", ".") if decimal == "," else digits)
+    return np.where(valid, np.where(negative, -amounts, amounts), values)

@@ -1,15 +1,28 @@
 """What the reader is told: the user's overrides, how an earlier file was read, and the limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gmm_core.errors import InputError
 
 ROLES = ("measure", "category", "id", "date", "text", "constant")
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp932")
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8 with a mark",
+    "utf-16": "UTF-16",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1254": "Turkish",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese",
+    "cp949": "Korean",
+}
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "space"}
 
 MAX_BYTES = 500 * 2**20
 MAX_COLUMNS = 2000
+MAX_ROW_BYTES = 2**24
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_SHEET_CELLS = 20_000_000
 MAX_PARQUET_BYTES = 1000 * 2**20
@@ -61,7 +74,7 @@ class ReadOptions:
     header_line: int | None = None  # counted from 1; 0 says that there is no header
     decimal: str | None = None  # "." or ","
     day_first: bool | None = None
-    missing: tuple[str, ...] = ()  # further markers of a missing cell, words or numbers
+    missing: tuple[str, ...] = ()  # further markers of a missing cell, words or numbers; COLUMN=MARKER for one column
     not_missing: tuple[str, ...] = ()  # markers or fill codes that are real values
     keep_fill_codes: bool = False
     keep_all_rows: bool = False  # total rows, footnotes and repeated headers stay
@@ -80,6 +93,26 @@ class ReadOptions:
             raise InputError("The separator must be one ASCII character, and not a quote or a line end.")
         if self.header_line is not None and self.header_line < 0:
             raise InputError("The header line is counted from 1, and 0 says that there is no header.")
+
+    def with_remembered(self) -> "ReadOptions":
+        """These options, with the overrides in `reading` that no file can prove wrong."""
+        earlier = self.reading or Reading()
+        return replace(
+            self,
+            missing=tuple(dict.fromkeys((*earlier.missing, *self.missing))),
+            not_missing=tuple(
+                dict.fromkeys((*(m for m in earlier.not_missing if m not in self.missing), *self.not_missing))
+            ),
+            keep_all_rows=self.keep_all_rows or earlier.keep_all_rows,
+            keep_spellings=self.keep_spellings or earlier.keep_spellings,
+        )
+
+    def markers(self, column: str) -> tuple[set[str], set[str]]:
+        """What the user added to a column's markers of a missing cell, and what the user took away."""
+        added, spared = (
+            {m.removeprefix(f"{column}=").strip().lower() for m in ms} for ms in (self.missing, self.not_missing)
+        )
+        return added - spared, spared
 
 
 def _check_role(name: str, role: str) -> None:

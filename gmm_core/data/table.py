@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from gmm_core.data.cells import Cells, as_text, blanked, take
 from gmm_core.data.levels import level_key, number_levels, text_levels
 from gmm_core.data.numbers import NumberStyle, parse_numbers
-from gmm_core.data.options import ColumnReading, Reading
+from gmm_core.data.options import AUTOMATIC, ColumnReading, Reading, ReadOptions
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
 from gmm_core.notes import Note
@@ -33,13 +33,22 @@ class Column:
     codes: np.ndarray | None = None  # into `levels`, or -1; for categories and constants
     levels: tuple[str, ...] = ()
     dates: np.ndarray | None = None
-    style: NumberStyle = NumberStyle()
+    reading: ColumnReading | None = None  # None for a column that was worked out, and not read
     bare: bool = False  # every cell is a number as programs write it, or empty
-    fill_codes: tuple[float, ...] = ()  # numbers that were set aside as missing
     infinite: int = 0  # cells that held an infinity, and are NaN in `numbers`
     unread: np.ndarray | None = None  # true where something was typed that is no number or date; None if nowhere
     left_out: str = ""  # why it is no feature by default, whatever its role
     question: str = ""  # from a second header row, or a statistics package's label
+
+    @property
+    def style(self) -> NumberStyle:
+        how = self.reading
+        return NumberStyle(how.decimal or ".", how.unit, how.currency) if how else NumberStyle()
+
+    @property
+    def fill_codes(self) -> tuple[float, ...]:
+        """The numbers that were set aside as missing."""
+        return self.reading.fill_codes if self.reading else ()
 
     @cached_property
     def missing(self) -> int:
@@ -49,7 +58,7 @@ class Column:
         """The values as numbers whatever the role, with NaN for a cell that is none."""
         if self.numbers is not None:
             return self.numbers
-        values = parse_numbers(self.cells, replace(self.style, plain=False))[0]
+        values = parse_numbers(self.cells, self.style)[0]
         return np.where(np.isfinite(values) & ~self.absent, values, np.nan)
 
     def as_category(self) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -58,7 +67,7 @@ class Column:
             return self.codes, self.levels
         if self.numbers is not None and self.role == "measure":
             return number_levels(self.numbers)
-        return text_levels(blanked(self.cells, self.absent))[:2]
+        return text_levels(blanked(self.cells, self.absent))
 
     def take(self, rows: np.ndarray) -> "Column":
         arrays = {name: getattr(self, name) for name in ("absent", "numbers", "codes", "dates", "unread")}
@@ -76,6 +85,30 @@ class Column:
         return pd.array(pc.utf8_trim_whitespace(blanked(as_text(self.cells), self.absent)), dtype="str")
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """A guess of the reader's, and the one change of the options that makes the other choice."""
+
+    column: str  # empty if it is about a row
+    note: Note
+    action: str  # such as "Use it as a measure"
+    field: str  # of ReadOptions
+    value: Any  # the field's new value, or one more entry for it
+
+    def applied(self, options: ReadOptions) -> ReadOptions:
+        now = getattr(options, self.field)
+        return replace(options, **{self.field: (*now, self.value) if isinstance(now, tuple) else self.value})
+
+
+@dataclass(frozen=True)
+class AsideRow:
+    """A row of the file that is not in the table."""
+
+    line: int
+    kind: str  # such as "total row"
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """The columns of one file, and the receipt of how it was read."""
@@ -86,7 +119,11 @@ class Table:
     columns: tuple[Column, ...]
     notes: tuple[Note, ...] = ()
     decided: Mapping[str, str | int] = field(default_factory=dict)  # by the name of the field in ReadOptions
-    sheets: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()  # or the tables of one file
+    doubts: tuple[Doubt, ...] = ()  # the weightiest first
+    aside: tuple[AsideRow, ...] = ()  # the first few hundred that are not empty
+    lines: np.ndarray | None = None  # the line of each row in the file
+    options: ReadOptions = AUTOMATIC
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -117,11 +154,17 @@ class Table:
     def reading(self, names: Iterable[str] | None = None) -> Reading:
         """How these columns, or all, were read: what a model keeps, to read later files alike."""
         columns = self.columns if names is None else tuple(self[name] for name in names)
+        told, encoding = self.options.with_remembered(), str(self.decided.get("encoding", "utf-8"))
         return Reading(
-            tuple(
-                ColumnReading(c.name, c.role, c.numbers is not None, c.style.decimal, c.style.unit, "", c.fill_codes)
-                for c in columns
-            )
+            tuple(c.reading or ColumnReading(c.name, c.role, c.numbers is not None) for c in columns),
+            None if encoding.lower().startswith("utf") else encoding,
+            told.separator,
+            told.sheet,
+            told.header_line,
+            told.missing,
+            told.not_missing,
+            told.keep_all_rows,
+            told.keep_spellings,
         )
 
     def with_role(self, *roles: str) -> tuple[Column, ...]:
@@ -131,7 +174,8 @@ class Table:
         """The rows at `indices` (row numbers or a mask), with the same roles and levels."""
         rows = self._rows(indices)
         digest = hashlib.sha256(self.digest.encode() + rows.tobytes()).hexdigest()
-        return replace(self, digest=digest, n_rows=len(rows), columns=tuple(c.take(rows) for c in self.columns))
+        columns, lines = tuple(c.take(rows) for c in self.columns), None if self.lines is None else self.lines[rows]
+        return replace(self, digest=digest, n_rows=len(rows), columns=columns, lines=lines)
 
     def frame(self, indices: Any = None, names: Iterable[str] | None = None) -> pd.DataFrame:
         """Rows for display, in the file's units. The index is the row's place in the table, from 0."""

@@ -7,11 +7,28 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SOURCES = b"".join(path.read_bytes() for path in sorted((Path(__file__).parent / "kernels").glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
+
+
+class _Cache(FunctionCache):
+    """What `cache=True` installs, except that a damaged entry or a full disk only costs the time to compile."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # a pickle that is cut short can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(sig, data)
 
 
 def inner(function: Callable[..., Any]) -> Any:
@@ -25,5 +42,5 @@ def kernel(function: Callable[..., Any]) -> Any:
     function.__qualname__ += f"_{_DIGEST}"
     compiled = numba.njit(function, **_OPTIONS)  # type: ignore[call-overload]
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled

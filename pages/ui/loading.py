@@ -11,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gmm_core.data.examples import EXAMPLES
 from gmm_core.data.options import SEPARATORS
-from gmm_core.data.read.workbook import sheet_names
+from gmm_core.data.read.formats.workbook import sheet_names
 from gmm_core.errors import InputError
 from gmm_core.project import Project
 from gmm_core.project.files import Upload

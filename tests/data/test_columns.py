@@ -38,7 +38,16 @@ ROLES = [
     ("region", whole(1, 12), "category"),
     ("children", whole(0, 2), "category"),
     ("built", whole(2018, 2024), "category"),
-    ("model year", whole(70, 82), "category"),
+    ("years_education", whole(6, 20), "measure"),
+    ("spend_to_date", whole(33_000, 51_000), "measure"),
+    ("Date paid", RNG.uniform(40_000, 46_000, N).round(2), "measure"),
+    ("revenue", whole(10**6, 10**7 - 1), "measure"),
+    ("contact", [f"+{v}" for v in whole(10**9, 10**12)], "id"),
+    ("Mobile", [f"{v:,}".replace(",", " ") for v in whole(5 * 10**8, 8 * 10**8)], "id"),
+    ("Order total", [f"${v:,}" for v in whole(10**9, 9 * 10**9)], "measure"),
+    ("price", [f"{'$¥'[v % 2]}{v}" for v in whole(100, 9000)], "text"),
+    ("Uses the pool", RNG.choice(["Swimming pool", ""], N), "category"),
+    ("Q4_3", RNG.choice(["3", ""], N), "category"),
     ("hour", whole(0, 23), "category"),
     ("dependants", RNG.choice(["0", "1", "2", "3+"], N, p=[0.5, 0.25, 0.2, 0.05]), "category"),
     ("index", np.arange(N) % 50 + 1, "category"),
@@ -85,7 +94,7 @@ def test_an_impossible_role_is_refused(roles, cause):
 
 @pytest.mark.parametrize(
     "low, high, extreme, is_code",
-    [(2, 1500, -200, True), (-10, 40, -999, True), (18, 90, 9999, True), (1, 5, 99, True), (18, 90, -1, True)]
+    [(2, 1500, -200, False), (-10, 40, -999, True), (18, 90, 9999, True), (1, 5, 99, True), (18, 90, -1, True)]
     + [(18, 90, 99, False), (0, 9000, 9999, False), (0, 30, -1, False), (1, 9, 500, False), (500, 900, 0, False)],
 )
 def test_only_a_code_far_outside_the_range_is_set_aside(low, high, extreme, is_code):

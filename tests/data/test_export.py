@@ -7,14 +7,14 @@ import pyarrow as pa
 import pytest
 
 from gmm_core.data.read.tables import read_table, table_from_frame
-from gmm_core.data.write import export
+from gmm_core.data.write import delimited
 from gmm_core.data.write.export import rows_csv, write_rows
 from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
 
 
-def cells(table, added=None, filled=None):
-    content = rows_csv(table, added or {}, filled)
+def cells(table, added=None, filled=None, measures=()):
+    content = rows_csv(table, added or {}, filled, measures)
     assert content.startswith(b"\xef\xbb\xbf")
     return list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
@@ -22,10 +22,12 @@ def cells(table, added=None, filled=None):
 def test_identifiers_stay_as_typed_and_numbers_keep_their_value():
     text = "id;card;sum\n007;4000123412341234567;1.234,50 €\n008;4000123412341234568;(2,25)\n"
     text += "009;4000123412341234569;n/a\n010;1;soon\n011;2;3\n012;3;4\n013;4;5\n"
-    assert cells(read_table(text.encode()))[1:5] == [
+    table = read_table(text.encode())
+    assert cells(table) == [line.split(";") for line in text.splitlines()]
+    assert cells(table, measures=["sum"])[1:5] == [
         ["007", "4000123412341234567", "1234.5"],
         ["008", "4000123412341234568", "-2.25"],
-        ["009", "4000123412341234569", ""],
+        ["009", "4000123412341234569", "n/a"],
         ["010", "1", "soon"],
     ]
 
@@ -51,7 +53,7 @@ def test_an_original_column_keeps_its_name_and_values():
 
 
 def test_added_columns_of_any_kind_stay_with_their_rows(monkeypatch):
-    monkeypatch.setattr(export, "_CELLS_AT_ONCE", 35)
+    monkeypatch.setattr(delimited, "CELLS_AT_ONCE", 35)
     x = np.random.default_rng(0).normal(size=200)
     names = pa.DictionaryArray.from_arrays(pa.array(np.arange(200) % 2), ["even", "odd"])
     added = {"p": np.where(x > 0, x, np.nan), "flag": x > 0, "name": names, "k": pa.array(np.arange(200), mask=x > 0)}

@@ -71,8 +71,8 @@ def test_rare_levels_are_pooled_and_unseen_ones_are_missing():
 
 
 def test_a_fill_code_stays_missing_in_a_later_file_that_holds_nothing_else():
-    recipe, _ = learn(a=np.r_[BELL, -200, -200])
-    assert not recipe.apply(table_from_frame(pd.DataFrame({"a": [-200.0]}))).usable.any()
+    recipe, _ = learn(a=np.r_[BELL, -999, -999])
+    assert not recipe.apply(table_from_frame(pd.DataFrame({"a": [-999.0]}))).usable.any()
 
 
 @pytest.mark.parametrize(

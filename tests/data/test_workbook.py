@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.read import workbook
+from gmm_core.data.read.formats import workbook
 from gmm_core.data.read.tables import read_table, sheet_names
 from gmm_core.errors import InputError
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,49 +14,61 @@ import pyarrow as pa
 
 from gmm_core.data.cells import Grid
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.read import parquet
-from gmm_core.data.read.aside import without_clutter
-from gmm_core.data.read.delimited import Layout, NoRows, find_layout, split_cells
-from gmm_core.data.read.text import HEAD_BYTES, as_utf8, detect_encoding
-from gmm_core.data.read.workbook import is_workbook
+from gmm_core.data.read.formats import parquet
+from gmm_core.data.read.formats.delimited import Layout, NoRows, find_layout
+from gmm_core.data.read.formats.grids import as_before, content_of, is_delimited, read_grid
+from gmm_core.data.read.formats.text import HEAD_BYTES, as_utf8, encoding_of
+from gmm_core.data.read.layout.aside import Aside, without_clutter
 from gmm_core.errors import InputError
 
 PART_BYTES = 2**24  # of text
 PIECE_CELLS = 2**21  # of Parquet, read at once
-_SUFFIXES = (".csv", ".tsv", ".parquet", ".parq", ".pq")
+START_BYTES = 512  # enough to tell a file's format
+_PARQUET = (".parquet", ".parq", ".pq")
+_PART_NAME = re.compile(r".*\.((csv|tsv|jsonl|ndjson)(\.gz)?|parquet|parq|pq)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Part:
-    """A stretch of a text file in bytes, or some row groups of a Parquet file."""
+    """A stretch of a text file in bytes, some row groups of a Parquet file, or the whole of any other file."""
 
     path: Path
     start: int
-    end: int
+    end: int  # 0 for a whole file
     rows: int  # for text, the count of lines
     width: int
     layout: Layout | None = None  # of text
     first_line: int = 0  # of text; 0 for the stretch that has the header
+    first_row: int = 0  # of Parquet
     totals: tuple[int, ...] = ()  # rows to set aside
+    decimal: str | None = None  # its own mark, where the files differ in that
 
     def grids(self, options: ReadOptions) -> Iterator[Grid]:
         """The part's cells, in pieces of a bounded size."""
-        if self.layout is None:
-            with parquet.opened(self.path) as file:
-                for batch in file.iter_batches(max(1, PIECE_CELLS // self.width), range(self.start, self.end)):
-                    yield parquet.grid_of(pa.Table.from_batches([batch]))
+        if self.end and self.layout is None:
+            yield from self._row_groups()
             return
+        grid = self._stretch(self.layout) if self.layout else read_grid(content_of(self.path), options)
+        aside = Aside(grid, options.with_remembered())
+        grid = without_clutter(grid, aside, whole=False)
+        if (keep := aside.set_aside_kept(np.array(self.totals, int), "total row")) is not None:
+            grid = replace(grid, cells=[cells.filter(keep) for cells in grid.cells])
+        notes = [*grid.notes, *aside.notes]
+        del aside
+        yield replace(grid, notes=notes)
+
+    def _stretch(self, layout: Layout) -> Grid:
         with self.path.open("rb") as file:
             file.seek(self.start)
-            text = as_utf8(file.read(self.end - self.start), self.layout.encoding, self.first_line or 1)
-        start = 0 if self.first_line else self.layout.start
-        grid = self.layout.grid(*split_cells(text, start, self.layout, self.first_line or self.layout.first_line))
-        del text
-        grid = without_clutter(grid, options.keep_all_rows, whole=False)
-        if self.totals:
-            keep = ~np.isin(np.arange(len(grid.cells[0])), self.totals)
-            grid = replace(grid, cells=[cells.filter(keep) for cells in grid.cells])
-        yield grid
+            text = as_utf8(file.read(self.end - self.start), layout.encoding, self.first_line or 1)
+        return layout.grid(text, self.first_line)
+
+    def _row_groups(self) -> Iterator[Grid]:
+        row = self.first_row
+        with parquet.opened(self.path) as file:
+            for batch in file.iter_batches(max(1, PIECE_CELLS // self.width), range(self.start, self.end)):
+                yield parquet.grid_of(pa.Table.from_batches([batch]), row)
+                row += len(batch)
 
 
 @contextmanager
@@ -76,22 +89,23 @@ def list_files(path: Path) -> tuple[list[Path], list[Path]]:
         return [path], []
     seen = [p for p in path.rglob("*") if not p.is_dir() and not any(s[0] in "._" for s in p.relative_to(path).parts)]
     seen.sort(key=lambda p: [int(s) if i % 2 else s for i, s in enumerate(re.split("([0-9]+)", str(p)))])
-    files = [p for p in seen if p.suffix.lower() in _SUFFIXES]
+    files = [p for p in seen if _PART_NAME.fullmatch(p.name)]
     if not files:
-        raise InputError(f"The folder '{path}' holds no .csv, .tsv or .parquet file.")
-    return files, [p for p in seen if p.suffix.lower() not in _SUFFIXES]
+        raise InputError(f"The folder '{path}' holds no .csv, .tsv, .jsonl or .parquet file.")
+    return files, [p for p in seen if not _PART_NAME.fullmatch(p.name)]
 
 
 def cut_file(options: ReadOptions, path: Path) -> list[Part]:
     """The parts of one file; none if it has a header and no rows."""
     with naming(path), path.open("rb") as file:
-        start = file.read(8)
-        if is_workbook(start):
-            raise InputError("A workbook cannot be read in parts. Save it as CSV or Parquet.")
-        if start.startswith(parquet.MAGIC) or path.suffix.lower() in _SUFFIXES[2:]:
+        start = file.read(START_BYTES)
+        if start.startswith(parquet.MAGIC) or path.suffix.lower() in _PARQUET:
             return _cut_parquet(path)
         try:
-            return _cut_text(path, file, options, start)
+            if is_delimited(start):
+                return _cut_text(path, file, options, start)
+            cells = read_grid(content_of(path), options).cells
+            return [Part(path, 0, 0, len(cells[0]), len(cells))] if cells else []
         except NoRows:
             return []
 
@@ -104,13 +118,13 @@ def _cut_parquet(path: Path) -> list[Part]:
     for end, size in enumerate(sizes, 1):
         rows += size
         if rows * width >= PIECE_CELLS or (end == len(sizes) and rows):
-            parts.append(Part(path, start, end, rows, width))
+            parts.append(Part(path, start, end, rows, width, first_row=sum(part.rows for part in parts)))
             start, rows = end, 0
     return parts
 
 
 def _cut_text(path: Path, file: BinaryIO, options: ReadOptions, start: bytes) -> list[Part]:
-    encoding = options.encoding or detect_encoding(_unusual_block(file))
+    encoding = encoding_of(_unusual_block(file), options)
     as_utf8(b"", encoding)  # refuses an unknown name
     if codecs.lookup(encoding).name == "utf-16":  # later stretches have no mark to tell the order of the bytes
         encoding = "utf-16-be" if start.startswith(codecs.BOM_UTF16_BE) else "utf-16-le"
@@ -122,7 +136,9 @@ def _cut_text(path: Path, file: BinaryIO, options: ReadOptions, start: bytes) ->
         if offset + len(block) < size:
             block = _whole_rows(block, encoding)
         text = as_utf8(block, encoding, line)
-        layout = layout or find_layout(text, encoding, options)
+        layout = layout or as_before(partial(find_layout, text, encoding), options)
+        if layout.table.labels and len(block) < size:
+            raise InputError("The file holds several tables, and is too large to read whole. Save each by itself.")
         lines = text.count(b"\n") or text.count(b"\r") or 1
         parts.append(Part(path, offset, offset + len(block), lines, len(layout.names), layout, line if offset else 0))
         offset, line = offset + len(block), line + lines

@@ -9,13 +9,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from gmm_core.data.cells import Cells, Grid, as_text, take
+from gmm_core.data.cells import Cells, Grid, stacked, take
+from gmm_core.data.numbers import Evidence
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.parts.cutting import Part, cut_file, list_files, naming
 from gmm_core.data.parts.runners import Runner
-from gmm_core.data.read.aside import total_rows
-from gmm_core.data.read.header import unique_names
-from gmm_core.data.read.tables import as_notes, draft_columns, interpret
+from gmm_core.data.read.drafts import look_at_all, with_numbers
+from gmm_core.data.read.layout.header import unique_names
+from gmm_core.data.read.layout.totals import may_have_subtotals, total_rows
+from gmm_core.data.read.tables import interpret
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError
@@ -34,6 +36,7 @@ class Surveyed:
     part: Part
     rows: int
     sampled: np.ndarray  # rising row numbers within the part
+    marks: dict[str, Evidence]  # of the columns that have a point or a comma in their numbers
     offset: int = 0  # where they start in the sample
 
 
@@ -46,6 +49,8 @@ class Survey:
 
 def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress) -> Survey:
     """Read every part once. A part that is damaged or has other columns is named."""
+    if options.set_aside or options.put_back:
+        raise InputError("Single lines can be set aside or put back only in a file that is read whole.")
     files, others = list_files(path)
     cuts = runner.map(partial(cut_file, options), files, lambda done: progress(0.2 * done, "Finding the parts"))
     parts = [part for cut in cuts for part in cut]
@@ -59,40 +64,74 @@ def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress)
         grids.append(grid)
         offset += len(one.sampled)
     digest = hashlib.sha256(repr((parts, options)).encode()).hexdigest()
+    on_marks = [] if options.decimal else _with_one_decimal_mark(surveyed, grids)
     merged = _merged(grids, [part.path for part in parts])
-    sample = interpret(merged, path.absolute().name, digest, replace(options, keep_all_rows=True))
+    sample = interpret(merged, path.absolute().name, digest, options, guess_rows=False)
     # An infinity is refused when its own part is prepared, where the message can name the file.
-    sample = replace(sample, columns=tuple(replace(column, infinite=0) for column in sample.columns))
+    sample = replace(sample, columns=tuple(replace(column, infinite=0) for column in sample.columns), lines=None)
     rows = sum(one.rows for one in surveyed)
-    notes = [f"Read {counted(rows, 'row')} of {counted(len(files), 'file')} in {counted(len(parts), 'part')}."]
+    read = f"Read {counted(rows, 'row')} of {counted(len(files), 'file')} in {counted(len(parts), 'part')}."
+    notes = [Note("parts", read), *on_marks]
     if others:
-        notes.append(f"Left out {counted(len(others), 'other file')}: {quoted(p.name for p in others)}.")
+        notes.append(Note("parts", f"Left out {counted(len(others), 'other file')}: {quoted(p.name for p in others)}."))
     notes += _part_notes(grids, parts)
     if sample.n_rows < rows:
-        notes.append(
-            f"The roles, and any counts of cells below, come from {sample.n_rows:,} rows drawn from all parts."
-        )
-    return Survey(sample, surveyed, (*as_notes(*notes), *sample.notes))
+        text = f"The roles, and any counts of cells below, come from {sample.n_rows:,} rows drawn from all parts."
+        notes.append(Note("sample", text))
+    return Survey(sample, surveyed, (*notes, *sample.notes))
 
 
 def _draw(options: ReadOptions, rate: float, numbered: tuple[int, Part]) -> tuple[Surveyed, Grid]:
     number, part = numbered
-    rng = np.random.default_rng(number)
-    rows, sampled, pieces, notes = 0, [], [], []
+    rng, told = np.random.default_rng(number), options.with_remembered()
+    rows, sampled, pieces, notes, marks = 0, [], [], [], {}
     with naming(part.path):
         for grid in part.grids(options):
             n = len(grid.cells[0])
             kept, notes = np.arange(n), list(grid.notes)
-            if part.layout and n and not options.keep_all_rows:
-                totals = total_rows(draft_columns(grid, grid.names, options)[0], whole=False)
-                part, kept = replace(part, totals=tuple(totals.tolist())), np.delete(kept, totals)
-                notes += [f"Set aside {counted(len(totals), 'total row')}."] * bool(len(totals))
+            if n and "header_line" in grid.decided:
+                drafts = look_at_all(unique_names(grid.names)[0], grid.cells, told)
+                marks = {draft.name: draft.evidence for draft in drafts if draft.evidence != Evidence()}
+                is_first, is_last = not part.start, part.end in (0, part.path.stat().st_size)
+                if not told.keep_all_rows and (is_first or is_last or may_have_subtotals(drafts)):
+                    drafts = with_numbers(drafts, grid.decided.get("separator"), told)[0]
+                    totals = total_rows(drafts, whole=is_first and is_last)[0]
+                    part, kept = replace(part, totals=tuple(totals.tolist())), np.delete(kept, totals)
+                    if len(totals):
+                        notes.append(Note("rows", f"Set aside {counted(len(totals), 'total row')}."))
             chosen = np.flatnonzero(np.repeat(rng.random(len(kept) // _RUN + 1) < rate, _RUN)[: len(kept)])
             pieces.append([take(cells, kept[chosen]) for cells in grid.cells])
             sampled.append(rows + chosen)
             rows += len(kept)
-    cells = [_joined(column) for column in zip(*pieces, strict=True)]
-    return Surveyed(part, rows, np.concatenate(sampled)), replace(grid, cells=cells, notes=notes)
+    cells = [stacked(column) for column in zip(*pieces, strict=True)]
+    return Surveyed(part, rows, np.concatenate(sampled), marks), replace(grid, cells=cells, notes=notes)
+
+
+def _with_one_decimal_mark(surveyed: list[Surveyed], grids: list[Grid]) -> list[Note]:
+    """Where the files differ in their decimal marks, give each part its own, and respell the samples with points."""
+    proofs = {(one.part.path, name, e.proven) for one in surveyed for name, e in one.marks.items() if e.share > 0.5}
+    if len({(name, mark) for _, name, mark in proofs}) == len({name for _, name, _ in proofs}):
+        return []
+    commas = []
+    for i, (one, grid) in enumerate(zip(surveyed, grids, strict=True)):
+        marks = {mark for path, _, mark in proofs if path == one.part.path}
+        if len(marks) != 1 and one.marks:
+            raise InputError(
+                f"The parts differ in their decimal marks, and '{one.part.path}' does not show which is its own. "
+                "Save all parts with the same mark."
+            )
+        surveyed[i] = replace(one, part=replace(one.part, decimal=min(marks, default=None)))
+        if marks == {","}:
+            commas.append(one.part.path.name)
+            cells = [_swapped(cells) if name in one.marks else cells for name, cells in named_cells(grid).items()]
+            grids[i] = replace(grid, cells=cells)
+    text = f"The parts differ in their decimal marks: read commas in {quoted(dict.fromkeys(commas))}, and else points."
+    return [Note("numbers", text, True)]
+
+
+def _swapped(text: Cells) -> Cells:
+    marks = str.maketrans(",.", ".,")
+    return pa.chunked_array([[cell and cell.translate(marks) for cell in text.to_pylist()]], pa.string())
 
 
 def named_cells(grid: Grid) -> dict[str, Cells]:
@@ -106,37 +145,30 @@ def _merged(grids: list[Grid], paths: list[Path]) -> Grid:
     for cells, path in zip(named, paths, strict=True):
         if cells.keys() != usual:
             lacks, adds = sorted(usual - cells.keys()), sorted(cells.keys() - usual)
-            faults = [f"lacks {quoted(lacks)}"] * bool(lacks) + [f"adds {quoted(adds)}"] * bool(adds)
+            faults = [f"{verb} {quoted(names)}" for verb, names in (("lacks", lacks), ("adds", adds)) if names]
             raise InputError(
                 f"The columns of '{path}' differ from those of the other parts: it {' and '.join(faults)}."
             )
-    columns = {name: _joined([cells[name] for cells in named]) for name in named[0]}
+    columns = {name: stacked([cells[name] for cells in named]) for name in named[0]}
     given = dict(zip(named[0], grids[0].names, strict=True))
     kept = [name for name, cells in columns.items() if given[name] or cells.null_count < len(cells)]
-    return Grid(kept, [columns[name] for name in kept], decided=grids[0].decided)
+    return Grid(
+        kept,
+        [columns[name] for name in kept],
+        decided=grids[0].decided,
+        questions=grids[0].questions,
+        missing=grids[0].missing,
+    )
 
 
-def _joined(pieces: "list[Cells] | tuple[Cells, ...]") -> Cells:
-    kinds = {cells.type for cells in pieces if cells.null_count < len(cells)} or {pieces[0].type}
-    if len(kinds) > 1 and all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds):
-        kinds = {pa.float64()}
-    kind = kinds.pop() if len(kinds) == 1 else pa.string()
-
-    def converted(cells: Cells) -> pa.Array:
-        if cells.null_count == len(cells):
-            return pa.nulls(len(cells), kind)
-        return (as_text(cells) if kind == pa.string() else cells.cast(kind, safe=False)).combine_chunks()
-
-    return pa.chunked_array([pa.concat_arrays([converted(cells) for cells in pieces])])
-
-
-def _part_notes(grids: list[Grid], parts: list[Part], most: int = 8) -> list[str]:
+def _part_notes(grids: list[Grid], parts: list[Part], most: int = 8) -> list[Note]:
     """What was decided or set aside in the parts, with the files that each line holds for."""
-    files: dict[str, list[str]] = {}
+    files: dict[Note, list[str]] = {}
     for grid, part in zip(grids, parts, strict=True):
         for note in grid.notes:
-            if not part.first_line or not part.layout or note not in part.layout.notes:
-                files.setdefault(note, []).append(part.path.name)
-    lines = [f"{note} (In {quoted(dict.fromkeys(names), 2)}.)" for note, names in files.items()]
-    lines.sort(key=lambda line: not line.startswith("Ambiguous:"))
-    return lines[:most] + [f"And {counted(len(lines) - most, 'more note')} on single parts."] * (len(lines) > most)
+            files.setdefault(note, []).append(part.path.name)
+    notes = [replace(note, text=f"{note} (In {quoted(dict.fromkeys(names), 2)}.)") for note, names in files.items()]
+    notes.sort(key=lambda note: not note.warns)
+    if notes[most:]:
+        notes[most:] = [Note("parts", f"And {counted(len(notes) - most, 'more note')} on single parts.")]
+    return notes

@@ -1,7 +1,9 @@
 """Dates as people write them."""
 
 import re
+import unicodedata
 from contextlib import suppress
+from itertools import filterfalse
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,7 @@ from gmm_core.data.numbers import tidied
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = r"(?P<H>\d\d?)[:.](?P<M>\d\d)(?:[:.](?P<S>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
-_TIME = rf"(?:(?:,? +|t|_){_CLOCK} ?(?:z|utc|gmt|[a-z]{{3,4}}|[-+]\d\d(?::?\d\d)?)?)?$"
+_TIME = rf"(?:(?:,? +|t|_){_CLOCK} ?(?:z|[a-z]{{3,4}})? ?(?:[-+]\d\d?(?::?\d\d)?)?)?$"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _FORMS = [
     rf"(?i)^{form}{_TIME}"
@@ -31,7 +33,9 @@ _FORMS = [
 _EITHER_ORDER = _FORMS[1]
 _MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
 _ANY_DATE = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", form[4:]) for form in _FORMS[:-1]), re.IGNORECASE)
-TIME_OF_DAY = r"(?i)^\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d) ?([ap]m)?$"
+TIME_OF_DAY = re.compile(r"(?i)\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d) ?([ap]m)?$")
+EPOCH = (6.3e8, 2.2e9)  # 1990 to 2040, in seconds since 1970
+SHEET_DAYS = (32_874, 51_136)  # the same years, in a spreadsheet's days
 
 
 def is_date(cell: str) -> bool:
@@ -39,23 +43,30 @@ def is_date(cell: str) -> bool:
     return _ANY_DATE.match(cell) is not None
 
 
-def date_forms(sample: Cells, least: float = 0.9) -> list[str]:
+def date_forms(sample: list[str], least: float = 0.9) -> list[str]:
     """The patterns that the sample's dates follow, or none if they cover less than the share `least` of it."""
-    sample = tidied(sample[:200])
-    if not any(is_date(cell) or (len(cell) == 8 and cell.isdigit()) for cell in sample[:20].to_pylist()):
+    cells = [unicodedata.normalize("NFKC", cell) for cell in sample[:: len(sample) // 200 + 1]]
+    if not any(is_date(cell) or (len(cell) == 8 and cell.isdigit()) for cell in cells[:20]):
         return []
-    hits = {form: truth(pc.match_substring_regex(sample, form)) for form in _FORMS}
-    covered = np.any(list(hits.values()), axis=0).mean()
-    return [form for form, hit in hits.items() if hit.any()] if covered >= least else []
+    forms, left = [], cells
+    for form in _FORMS:
+        others = list(filterfalse(re.compile(form).match, left)) if left else left
+        if len(others) < len(left):
+            forms.append(form)
+        left = others
+    return forms if len(left) <= (1 - least) * len(cells) else []
 
 
-def parse_dates(cells: Cells, forms: list[str], day_first: bool | None, usual: bool) -> tuple[np.ndarray, str]:
-    """Dates with NaT for the rest, and a cell such as 01/02/2024 if nothing but `usual` settled its order."""
+def parse_dates(
+    cells: Cells, forms: list[str], day_first: bool | None, usual: bool
+) -> tuple[np.ndarray, bool | None, str]:
+    """Dates or NaT, whether the day came first, and a cell such as 01/02/2024 if only `usual` settled that."""
     if holds_dates(cells):
-        return cells.cast(pa.timestamp("us"), safe=False).to_numpy(), ""
+        zoned = getattr(cells.type, "tz", None)
+        return (pc.local_timestamp(cells) if zoned else cells).cast(pa.timestamp("us"), safe=False).to_numpy(), None, ""
     if forms == _FORMS[:1] and (day := cells.drop_null()[0].as_py())[4:5] == "-":  # ISO 8601, which Arrow reads fast
         with suppress(pa.ArrowInvalid):
-            return cells.cast(pa.timestamp("us", "UTC" if day.endswith("Z") else None)).to_numpy(), ""
+            return cells.cast(pa.timestamp("us", "UTC" if day.endswith("Z") else None)).to_numpy(), None, ""
     encoded = pc.dictionary_encode(as_text(cells)).combine_chunks()
     text = tidied(encoded.dictionary)
     dates, doubt = np.full(len(text) + 1, np.datetime64("NaT", "us")), ""
@@ -66,23 +77,26 @@ def parse_dates(cells: Cells, forms: list[str], day_first: bool | None, usual: b
         part = {field.name: _integers(found.field(field.name)) for field in found.type if field.name != "half"}
         if form == _EITHER_ORDER and len(rows):
             first, second = (part["d"] > 12).sum(), (part["m"] > 12).sum()
-            if day_first is None and first == second:
-                doubt = text[int(rows[0])].as_py()
-            if not (day_first if day_first is not None else usual if doubt else first > second):
+            if day_first is None:
+                day_first, doubt = (
+                    (usual, text[int(rows[0])].as_py()) if first == second else (bool(first > second), "")
+                )
+            if not day_first:
                 part["d"], part["m"] = part["m"], part["d"]
         dates[rows] = _assembled(part, pc.utf8_lower(found.field("half")))
-    return dates[encoded.indices.fill_null(-1).to_numpy()], doubt
+    return dates[encoded.indices.fill_null(-1).to_numpy()], day_first, doubt
 
 
-def counted_dates(numbers: np.ndarray, days: bool) -> np.ndarray | None:
-    """Dates from seconds, or thousandths and so on, since 1970, or from a spreadsheet's `days`, if all are recent."""
-    low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    if days and low >= 10_000 and high <= 60_000:
-        return ((numbers - 25_569) * 86_400).round().astype("datetime64[s]").astype("datetime64[us]")
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if low >= 6.3e8 * per_second and high <= 2.2e9 * per_second:
-            return (numbers * (1e6 / per_second)).astype("datetime64[us]")
-    return None
+def counted_dates(numbers: np.ndarray) -> np.ndarray | None:
+    """Dates from a spreadsheet's days, or from seconds, thousandths and so on since 1970, if most are plausible."""
+    usual = np.nanmedian(numbers) if np.isfinite(numbers).any() else 0
+    if 1000 <= usual <= 80_000:
+        seconds = ((numbers - 25_569) * 86_400).round()
+    elif per_second := next((p for p in (1, 1e3, 1e6, 1e9) if EPOCH[0] <= usual / p <= EPOCH[1]), 0):
+        seconds = numbers / per_second
+    else:
+        return None
+    return np.where(np.abs(seconds) < 1e11, seconds * 1e6, np.nan).astype("datetime64[us]")
 
 
 def _integers(text: pa.Array) -> np.ndarray:

@@ -1,62 +1,124 @@
-"""The lines of the receipt that sum up decisions made in several columns."""
+"""The lines of the receipt that sum up what was decided in the columns."""
 
 import re
 from collections import Counter, defaultdict
 
+import numpy as np
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import NUMBER_MARKERS, is_text
-from gmm_core.data.numbers import number_text
+from gmm_core.data.cells import NUMBER_MARKERS, as_text, is_text
+from gmm_core.data.numbers import currency_of, is_number, number_text
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.read.columns import Draft, markers
-from gmm_core.data.read.header import kind_of
-from gmm_core.data.table import Column
+from gmm_core.data.read.columns import is_code
+from gmm_core.data.read.drafts import Draft, markers, proven_marks
+from gmm_core.data.table import Column, Doubt
 from gmm_core.data.wording import counted, listed, quoted
+from gmm_core.notes import Note
+
+Pairs = list[tuple[Draft, Column]]
 
 
-def number_notes(drafts: list[Draft], columns: list[Column], vouched: bool, separator: str | int | None) -> list[str]:
-    """How the numbers were written. Unless the decimal mark is `vouched` for, names the columns that read two ways."""
-    read = [d for d, c in zip(drafts, columns, strict=True) if c.numbers is not None and c.role not in ("id", "text")]
-    notes = []
-    if commas := [d.name for d in read if d.style.decimal == "," and (d.proven or d.doubt)]:
-        notes.append(f"Read decimal commas in {quoted(commas)}.")
-    if dressed := [d.name for d in read if d.style.unit or (not d.style.plain and _is_dressed(d))]:
-        notes.append(f"Read numbers through their signs, units or thousands marks in {quoted(dressed)}.")
+def decimal_doubts(pairs: Pairs, separator: object, options: ReadOptions) -> list[Doubt]:
+    """Numbers that read two ways, unless the user, a model or the other columns settle the mark."""
+    if options.decimal or len(proven_marks([draft for draft, _ in pairs])) == 1:
+        return []
     # A point with three decimals needs no warning where commas or tabs part the cells: that is how programs write.
-    unsure = [d for d in read if d.doubt and not vouched and ("," in d.doubt or separator == ";")]
-    if unsure:
-        mark = "point" if unsure[0].style.decimal == "." else "comma"
-        notes.append(
-            f"Ambiguous: '{unsure[0].doubt}' in {quoted(d.name for d in unsure)} could have a decimal mark or a "
-            f"thousands mark. It was read with the {mark} as the decimal mark; set the other if that is wrong."
-        )
-    return notes
-
-
-def _is_dressed(draft: Draft) -> bool:
-    bare = re.compile(f"[-+]?[0-9{draft.style.decimal}]+([eE][-+]?[0-9]+)?")
-    return any(kind_of(cell) == "number" and not bare.fullmatch(cell) for cell in draft.sample.to_pylist())
-
-
-def missing_notes(drafts: list[Draft], columns: list[Column], options: ReadOptions) -> list[str]:
-    """The markers and fill codes that count as missing, with counts."""
-    words, known = Counter[str](), markers(NUMBER_MARKERS, options)
-    filled = defaultdict[float, dict[str, int]](dict)
-    for draft, column in zip(drafts, columns, strict=True):
-        if is_text(column.cells) and column.missing > column.cells.null_count:
-            for found in pc.value_counts(column.cells.filter(column.absent))[:100].to_pylist():
-                word = (found["values"] or "").strip()
-                if word and word.lower() in known and word not in map(number_text, column.fill_codes):
-                    words[word] += found["counts"]
-        for code in column.fill_codes:
-            if draft.numbers is not None and (count := int((draft.numbers == code).sum())):
-                filled[code][column.name] = count
-    notes = [
-        f"Set aside the fill code {number_text(code)} as missing, in {counted(sum(counts.values()), 'cell')} of "
-        f"{quoted(counts)}."
-        for code, counts in filled.items()
+    unsure = [
+        d
+        for d in _amounts(pairs)
+        if d.evidence.doubt and not (d.known and d.known.decimal) and d.evidence.likely != d.style.decimal
+        if "," in d.evidence.doubt or separator == ";" or d.evidence.likely
     ]
-    if words:
-        shown = (f"'{word}' ({counted(count, 'cell')})" for word, count in words.most_common())
-        notes.append(f"Counted as missing: {listed(shown)}.")
+    if not unsure:
+        return []
+    taken, other, mark = ("point", "comma", ",") if unsure[0].style.decimal == "." else ("comma", "point", ".")
+    text = (
+        f"Ambiguous: '{unsure[0].evidence.doubt}' in {quoted(d.name for d in unsure)} could have a decimal mark or a "
+        f"thousands mark. It was read with the {taken} as the decimal mark; set the other if that is wrong."
+    )
+    return [Doubt(unsure[0].name, Note("ambiguous", text, True), f"Use the decimal {other}", "decimal", mark)]
+
+
+def number_notes(pairs: Pairs) -> list[Note]:
+    """How the numbers were written."""
+    read, notes = _amounts(pairs), []
+    if commas := [d.name for d in read if d.style.decimal == "," and (d.evidence.proven or d.evidence.doubt)]:
+        notes.append(Note("numbers", f"Read decimal commas in {quoted(commas)}."))
+    if signed := [d.name for d in read if d.style.unit or (not d.bare and _has_signs(d))]:
+        notes.append(
+            Note("numbers", f"Read numbers through their signs, units or thousands marks in {quoted(signed)}.")
+        )
+    for draft, column in pairs:
+        codes = {currency_of(level) for level in column.levels if currency_of(level) and len(level) <= 3}
+        if read and len(codes) > 1 and 2 * len(codes) > len(column.levels) and not draft.known:
+            text = f"'{column.name}' names several currencies ({listed(column.levels)}), and no amount is converted."
+            notes.append(Note("currencies", f"{text} Convert them first, or fit each currency by itself.", True))
     return notes
+
+
+def _amounts(pairs: Pairs) -> list[Draft]:
+    return [draft for draft, column in pairs if column.numbers is not None and column.role not in ("id", "text")]
+
+
+def _has_signs(draft: Draft) -> bool:
+    bare = re.compile(f"[-+]?[01{draft.style.decimal}]+([eE][-+]?[01]+)?")
+    return any(is_number(shape) and not bare.fullmatch(shape) for shape in set(draft.shapes))
+
+
+def fill_code_doubts(pairs: Pairs, options: ReadOptions) -> tuple[list[Note], list[Doubt]]:
+    """A note on each fill code, with the way back for those that were guessed."""
+    filled, guessed = defaultdict[float, dict[str, int]](dict), set[float]()
+    for draft, column in pairs:
+        for code in column.fill_codes:
+            if draft.numbers is not None and (count := int(is_code(draft.numbers, draft.cells, (code,)).sum())):
+                filled[code][column.name] = count
+                if not draft.known and number_text(code) not in options.markers(column.name)[0]:
+                    guessed.add(code)
+    notes, doubts = [], []
+    for code, counts in filled.items():
+        typed, cells = number_text(code), counted(sum(counts.values()), "cell")
+        notes.append(Note("fill code", f"Set aside the fill code {typed} as missing, in {cells} of {quoted(counts)}."))
+        if code in guessed:
+            doubts.append(Doubt(next(iter(counts)), notes[-1], f"Keep {typed} as a value", "not_missing", typed))
+    return notes, doubts
+
+
+def marker_notes(columns: list[Column], options: ReadOptions) -> list[Note]:
+    """The words that count as missing, with counts."""
+    words = Counter[str]()
+    for column in columns:
+        if is_text(column.cells) and column.missing > column.cells.null_count:
+            known = markers(NUMBER_MARKERS, options, column.name) - set(map(number_text, column.fill_codes))
+            for found in pc.value_counts(column.cells.filter(column.absent))[:100].to_pylist():
+                if (word := (found["values"] or "").strip()) and word.lower() in known:
+                    words[word] += found["counts"]
+    shown = (f"'{word}' ({counted(count, 'cell')})" for word, count in words.most_common())
+    return [Note("missing", f"Counted as missing: {listed(shown)}.")] if words else []
+
+
+def column_notes(column: Column, options: ReadOptions) -> list[Note]:
+    """What was set aside, merged or filled in within one column."""
+    name, how, notes = column.name, column.reading, []
+    if column.unread is not None:
+        words = [word.strip() for word in pc.unique(as_text(column.cells.filter(column.unread)))[:3].to_pylist()]
+        kind = "date" if column.role == "date" else "number"
+        other = (
+            " Some have another decimal mark or currency." if kind == "number" and any(map(is_number, words)) else ""
+        )
+        text = f"Set aside {counted(int(column.unread.sum()), 'cell')} of '{name}' with no {kind}, as missing"
+        notes.append(Note("unread", f"{text}: {quoted(words)} (first in row {np.argmax(column.unread) + 1:,}).{other}"))
+    if column.infinite:
+        notes.append(Note("infinite", f"'{name}' holds {counted(column.infinite, 'infinite value')}."))
+    if how and "NA" in how.levels and "NA" in column.levels and "na" not in options.markers(name)[1]:
+        notes.append(Note("levels", f"Kept 'NA' in '{name}' as a value, as it is one of several short codes."))
+    if column.codes is not None and column.numbers is None and not options.keep_spellings and is_text(column.cells):
+        spellings = {cell.strip() for cell in pc.unique(column.cells.filter(~column.absent)).to_pylist() if cell}
+        if not (how and how.empty_level) and (merged := len(spellings) - len(column.levels)):
+            text = f"Merged {counted(merged, 'spelling')} in '{name}' that differed only in case or spaces."
+            notes.append(Note("levels", text))
+    return notes
+
+
+def tick_notes(columns: list[Column]) -> list[Note]:
+    ticks = [column.name for column in columns if column.reading and column.reading.empty_level]
+    return [Note("levels", f"Took an empty cell for 'not ticked' in {quoted(ticks)}.")] if ticks else []

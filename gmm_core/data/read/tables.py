@@ -1,123 +1,119 @@
 """A file or a data frame to a table."""
 
 import hashlib
-from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from gmm_core.data.cells import Grid, as_text, frame_cells
-from gmm_core.data.options import AUTOMATIC, MAX_BYTES, ReadOptions, check_width
-from gmm_core.data.read import parquet
-from gmm_core.data.read.aside import total_rows, without_clutter
-from gmm_core.data.read.columns import Draft, finish, look_at, usual_decimal, with_numbers, with_ratings
-from gmm_core.data.read.delimited import read_delimited
+from gmm_core.data.cells import Grid, frame_cells
+from gmm_core.data.options import AUTOMATIC, Reading, ReadOptions, check_width
+from gmm_core.data.read import receipt
+from gmm_core.data.read.drafts import each, look_at_all, with_numbers
 from gmm_core.data.read.fill_codes import table_fill_codes
-from gmm_core.data.read.header import unique_names
-from gmm_core.data.read.receipt import missing_notes, number_notes
-from gmm_core.data.read.workbook import is_workbook, read_workbook, sheet_names
-from gmm_core.data.table import Table
-from gmm_core.data.wording import counted, quoted
+from gmm_core.data.read.formats.grids import check_size, content_of, read_grid
+from gmm_core.data.read.formats.workbook import sheet_names
+from gmm_core.data.read.guesses import judge, with_ratings
+from gmm_core.data.read.layout.aside import Aside, without_clutter
+from gmm_core.data.read.layout.header import unique_names
+from gmm_core.data.read.layout.totals import total_rows
+from gmm_core.data.read.left_out import left_out
+from gmm_core.data.table import Column, Table
+from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
 from gmm_core.notes import Note
 
-__all__ = ["ReadOptions", "interpret", "read_table", "sheet_names", "table_from_frame"]
+__all__ = ["ReadOptions", "interpret", "read_as", "read_table", "sheet_names", "table_from_frame"]
 
-T = TypeVar("T")
-R = TypeVar("R")
+_HASHED_APART = 2**22  # bytes, from which a thread of its own pays
 
 
 def read_table(source: bytes | Path, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
-    """Read a CSV, TSV, Excel or Parquet file, which is told by its content."""
+    """Read a file in any of the formats, which is told by its content."""
     if not isinstance(source, bytes):
-        name, source = name or Path(source).name, _content(Path(source))
-    _check_size(len(source))
+        name, source = name or Path(source).name, content_of(Path(source))
+    check_size(len(source))
     with ThreadPoolExecutor(1) as pool:
-        hashing = pool.submit(hashlib.sha256, source)
-        if source.startswith(parquet.MAGIC):
-            grid = parquet.read_parquet(source)
-        else:
-            grid = without_clutter(
-                (read_workbook if is_workbook(source) else read_delimited)(source, options), options.keep_all_rows
-            )
+        hashing = pool.submit(hashlib.sha256, source) if len(source) > _HASHED_APART else None
+        grid = read_grid(source, options)
+        digest = (hashing.result() if hashing else hashlib.sha256(source)).digest()
     del source  # frees a file that was read from a path
-    digest = hashlib.sha256(hashing.result().digest() + repr(options).encode())
-    return interpret(grid, name, digest.hexdigest(), options)
+    return interpret(grid, name, hashlib.sha256(digest + repr(options).encode()).hexdigest(), options)
 
 
 def table_from_frame(frame: pd.DataFrame, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
-    """A data frame as a table, row for row: none is set aside."""
+    """A data frame as a table, row for row: none is set aside unless the options name it."""
     check_width(frame.shape[1])
     cells = [frame_cells(frame.iloc[:, j]) for j in range(frame.shape[1])]
     digest = hashlib.sha256(repr((list(frame.columns), options)).encode())
     for column in cells:
         digest.update(pd.util.hash_array(column.to_numpy(), categorize=False).tobytes())
     grid = Grid([str(label).strip() for label in frame.columns], cells)
-    return interpret(grid, name, digest.hexdigest(), replace(options, keep_all_rows=True))
+    return interpret(grid, name, digest.hexdigest(), options, guess_rows=False)
 
 
-def interpret(grid: Grid, name: str, digest: str, options: ReadOptions) -> Table:
-    """Give the columns of a grid their values and roles."""
+def read_as(table: Table, reading: Reading) -> Table:
+    """The same rows, with their cells read as a model's were. The user's options for this table go first."""
+    if table.options.reading == reading or not reading.columns:
+        return table
+    grid = Grid(list(table.names), [column.cells for column in table.columns], decided=dict(table.decided))
+    options = replace(table.options, reading=reading, set_aside=(), put_back=())
+    digest = hashlib.sha256(f"{table.digest}{reading}".encode()).hexdigest()
+    again = interpret(grid, table.name, digest, options, guess_rows=False)
+    return replace(again, aside=table.aside, lines=table.lines, sheets=table.sheets)
+
+
+def interpret(grid: Grid, name: str, digest: str, options: ReadOptions, guess_rows: bool = True) -> Table:
+    """Set aside the rows of a grid that are no data, and give its columns their values and roles."""
+    given = replace(options, missing=tuple(dict.fromkeys((*options.missing, *grid.missing))))
+    options = given.with_remembered()
     if not grid.cells or not len(grid.cells[0]):
         raise InputError("The table has no rows of data.")
-    names, notes = unique_names(grid.names)
+    aside = Aside(grid, options)
+    grid = without_clutter(grid, aside, guess_rows)
+    if not len(grid.cells[0]):
+        raise InputError("The table has no rows of data.")
+    names, renamed = unique_names(grid.names)
     if unknown := [column for column, _ in options.roles if column not in names]:
         raise InputError(f"A role was set for {quoted(unknown)}, but the table's columns are {quoted(names, 12)}.")
-    separator = grid.decided.get("separator")
-    drafts, decimal, vouched = draft_columns(grid, names, options)
-    if not options.keep_all_rows and len(totals := total_rows(drafts)):
-        notes.append(_total_note(drafts, totals))
-        keep = ~np.isin(np.arange(len(drafts[0].cells)), totals)
-        drafts = _each(lambda draft: draft.keep(keep), drafts)
-    codes = table_fill_codes([draft.numbers for draft in drafts], options)
-    finished = _each(lambda j: finish(drafts[j], codes[j], j == 0, options), range(len(drafts)))
-    columns = with_ratings([column for column, _ in finished])
-    notes += number_notes(drafts, columns, vouched or options.decimal is not None, separator)
-    notes += missing_notes(drafts, columns, options) + [note for _, said in finished for note in said]
-    decided = {**grid.decided, "decimal": options.decimal or decimal} if grid.decided else {}
+    separator, doubts = grid.decided.get("separator"), []
+    drafts, decimal = with_numbers(look_at_all(names, grid.cells, options), separator, options)
+    if guess_rows and not options.keep_all_rows:
+        totals, suspects = total_rows(drafts)
+        doubts += aside.doubts(suspects)
+        if (keep := aside.set_aside_kept(totals, "total row")) is not None:
+            drafts = each(lambda draft: draft.keep(keep, options), drafts, len(keep))
+    n = len(drafts[0].cells)
+    codes, kept_codes = table_fill_codes(drafts, options)
+    judged = each(lambda j: judge(drafts[j], codes[j], j == 0, options), range(len(drafts)), n)
+    columns, unused = _described(with_ratings([column for column, _ in judged], drafts, options), grid, options)
+    pairs = list(zip(drafts, columns, strict=True))
+    code_notes, code_doubts = receipt.fill_code_doubts(pairs, options)
+    amounts = {column.name for column in columns if column.role in ("measure", "category")}
+    doubts += receipt.decimal_doubts(pairs, separator, options) + [d for d in kept_codes if d.column in amounts]
+    doubts += code_doubts + [d for (_, found), c in zip(judged, columns, strict=True) if not c.left_out for d in found]
+    notes = [*grid.notes, *aside.notes, *renamed, *receipt.number_notes(pairs), *code_notes]
+    notes += receipt.marker_notes(columns, options) + receipt.tick_notes(columns) + unused
+    notes += [note for found in each(lambda c: receipt.column_notes(c, options), columns, n) for note in found]
+    notes += [doubt.note for doubt in doubts if doubt.note.warns]
+    decided = {**grid.decided, "decimal": decimal} if grid.decided else {}
+    doubts.sort(key=lambda doubt: not doubt.note.warns)
     return Table(
-        name, digest, len(drafts[0].cells), tuple(columns), as_notes(*grid.notes, *notes), decided, grid.sheets
-    )
+        name, digest, n, tuple(columns), tuple(notes), decided, grid.sheets,
+        tuple(doubts), aside.rows(), aside.lines(), given,
+    )  # fmt: skip
 
 
-def as_notes(*lines: str) -> tuple[Note, ...]:
-    return tuple(Note("ambiguous", t, True) if t.startswith("Ambiguous:") else Note("read", t) for t in lines)
-
-
-def draft_columns(grid: Grid, names: list[str], options: ReadOptions) -> tuple[list[Draft], str, bool]:
-    """The columns with their numbers parsed, the file's decimal mark, and whether its cells vouch for that."""
-    drafts = _each(lambda j: look_at(names[j], grid.cells[j], options), range(len(names)))
-    decimal, vouched = usual_decimal(drafts, grid.decided.get("separator"))
-    return _each(lambda draft: with_numbers(draft, decimal, options), drafts), decimal, vouched
-
-
-def _each(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(work, items))
-
-
-def _total_note(drafts: list[Draft], rows: np.ndarray) -> str:
-    cells = (as_text(draft.cells[rows[0] : rows[0] + 1])[0].as_py() for draft in drafts[:4])
-    return f"Set aside {counted(len(rows), 'total row')}: {quoted([' '.join(filter(None, cells))])}."
-
-
-def _content(path: Path) -> bytes:
-    try:
-        _check_size(path.stat().st_size)
-        with path.open("rb") as file:
-            return file.read() if path.is_file() else file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read '{path}': {error.strerror}.") from error
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"The file has {size / 2**20:,.0f} MB, and the limit is {MAX_BYTES >> 20} MB. "
-            "The gmm command reads larger CSV and Parquet files in parts."
-        )
+def _described(columns: list[Column], grid: Grid, options: ReadOptions) -> tuple[list[Column], list[Note]]:
+    """The columns with their questions, and marked if they are no features. One with a role from the user is."""
+    reasons, chosen = left_out([column.name for column in columns]), dict(options.roles)
+    columns = [
+        replace(c, question=grid.questions.get(typed, ""), left_out="" if c.name in chosen else reasons.get(c.name, ""))
+        for c, typed in zip(columns, grid.names, strict=True)
+    ]
+    notes = []
+    for reason in dict.fromkeys(reasons.values()):
+        if names := [c.name for c in columns if c.left_out == reason and c.role in ("measure", "category")]:
+            notes.append(Note("left out", f"Not fitted unless you choose them ({reason}): {quoted(names, 8)}."))
+    return columns, notes

@@ -1,82 +1,58 @@
-"""A table's rows with added columns, as CSV that a spreadsheet opens right and cannot run."""
+"""A table's rows with added columns, as CSV, a workbook or Parquet.
 
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+Only the fitted `measures` are written as plain numbers. Every other cell comes back as it was typed.
+"""
+
+import io
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from gmm_core.data.cells import (
-    NUMBER_MARKERS,
-    Cells,
-    as_text,
-    blanked,
-    frame_cells,
-    holds_numbers,
-    is_text,
-    marked,
-    string_bytes,
-    truth,
-)
-from gmm_core.data.numbers import parse_numbers
-from gmm_core.data.table import Column, Table
+from gmm_core.data.cells import as_text, common_type
+from gmm_core.data.table import Table
+from gmm_core.data.write.cells import ExportedRows, added_names
+from gmm_core.data.write.delimited import csv_blocks, join_csv
 from gmm_core.data.write.output import whole_file
+from gmm_core.data.write.workbook import check_fits, write_workbook
+from gmm_core.errors import InputError
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"  # without it Excel does not take the file for UTF-8
-_CELLS_AT_ONCE = 500_000
-_FORMULA = r"^(\s*[-=+@＝＋－＠]|[\t\r])"
-_SUSPECT = np.isin(np.arange(256), list(b'-=+@",;\t\r\n\xef'))  # the last starts every full-width sign
-_HARMLESS = r"^\s*([-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|-+)\s*$"
+__all__ = ["added_names", "check_rows_path", "rows_csv", "rows_workbook", "write_rows", "write_whole"]
 
-
-def added_names(names: Iterable[str], added: Iterable[str]) -> dict[str, str]:
-    """The name under which each added column is written. An original column always keeps its own."""
-    taken, wanted = set(names), list(added)
-    final = {}
-    for name in wanted:
-        free = name
-        while free in taken or (free != name and free in wanted):
-            free += "_new"
-        taken.add(free)
-        final[name] = free
-    return final
+Filled = Mapping[str, np.ndarray] | None
+_TYPED = (".xlsx", ".parquet")
+_NOT_WRITTEN = (".xls", ".xlsm", ".xlsb", ".ods", ".parq", ".pq", ".sav", ".dta", ".json", ".jsonl", ".gz", ".zip")
 
 
-def csv_blocks(table: Table, added: Mapping[str, Any], filled: Mapping[str, np.ndarray] | None = None) -> Iterator[Any]:
-    """The header and then blocks of rows, as bytes. `filled` gives numbers for the missing cells of some columns."""
-    header = _safe(pa.chunked_array([[*table.names, *added_names(table.names, added).values()]], pa.string()))
-    yield _BYTE_ORDER_MARK + ",".join(header.to_pylist()).encode() + b"\r\n"
-    extra = [values if isinstance(values, pa.DictionaryArray) else frame_cells(values) for values in added.values()]
-    fills = {table[name].name: values for name, values in (filled or {}).items()}
-    size = max(1, _CELLS_AT_ONCE // len(header))
-
-    def block(start: int) -> pa.Buffer:
-        rows = slice(start, start + size)
-        fields = [_original(column, rows, fills.get(column.name)) for column in table.columns]
-        fields += [_added(cells[rows]) for cells in extra]
-        return _lines(fields)
-
-    starts, threads = range(0, table.n_rows, size), pa.cpu_count()
-    with ThreadPoolExecutor(threads) as pool:
-        for i in range(0, len(starts), 4 * threads):
-            yield from pool.map(block, starts[i : i + 4 * threads])
+def rows_csv(table: Table, added: Mapping[str, Any], filled: Filled = None, measures: Collection[str] = ()) -> bytes:
+    """Every row and original column, then the added ones. `filled` gives numbers for some columns' missing cells."""
+    return b"".join(csv_blocks(ExportedRows.of(table, added, filled, measures)))
 
 
-def rows_csv(table: Table, added: Mapping[str, Any], filled: Mapping[str, np.ndarray] | None = None) -> bytes:
-    """Every row and original column, then the added ones. NaN, None and masked values are empty cells."""
-    return b"".join(csv_blocks(table, added, filled))
+def rows_workbook(
+    table: Table, added: Mapping[str, Any], filled: Filled = None, measures: Collection[str] = ()
+) -> bytes:
+    """The same rows as an .xlsx workbook."""
+    export, content = ExportedRows.of(table, added, filled, measures), io.BytesIO()
+    check_fits(table.n_rows, len(export.names))
+    write_workbook(content, [export.typed()], export.measures)
+    return content.getvalue()
 
 
 def write_rows(
-    path: Path, table: Table, added: Mapping[str, Any], filled: Mapping[str, np.ndarray] | None = None
+    path: Path, table: Table, added: Mapping[str, Any], filled: Filled = None, measures: Collection[str] = ()
 ) -> None:
-    """Write what `rows_csv` returns, whole or not at all."""
+    """Write the rows in the format that the name ends in, whole or not at all."""
+    export = ExportedRows.of(table, added, filled, measures)
+    check_rows_path(path, table.n_rows, len(export.names))
     with whole_file(path) as file:
-        file.writelines(csv_blocks(table, added, filled))
+        if is_typed(path):
+            _write_typed(file, path, [typed := export.typed()], typed.schema, export.measures)
+        else:
+            file.writelines(csv_blocks(export))
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -85,71 +61,56 @@ def write_whole(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def _original(column: Column, rows: slice, filled: np.ndarray | None) -> Cells:
-    cells = column.cells[rows]
-    if column.bare and not column.infinite:
-        text = as_text(cells)
-    elif column.numbers is None or column.role in ("id", "text") or not is_text(cells):
-        text = _written(cells)
-    else:  # "1.234,50 €" would be text or another number in a file with commas between its cells
-        values = parse_numbers(cells, column.style)[0] if column.fill_codes else column.numbers[rows]
-        text, failed = _written(frame_cells(values)), np.isnan(values)
-        if failed.any():
-            words = blanked(cells, ~failed | marked(cells, NUMBER_MARKERS))
-            text = pc.coalesce(text, _safe(words))
-    if filled is None:
-        return text
-    gaps = column.absent[rows] & ~np.isnan(filled[rows])
-    return pc.if_else(gaps, as_text(frame_cells(np.where(gaps, filled[rows], np.nan))), text)
+def is_typed(path: Path) -> bool:
+    return path.suffix.lower() in _TYPED
 
 
-def _added(cells: Cells) -> Cells:
-    """Probabilities to six places are most of what is added, and two look-ups spell one faster than a cast does."""
-    if not pa.types.is_float64(cells.type):
-        return _written(cells)
-    values = cells.fill_null(0.0).to_numpy()
-    millionths = np.rint(values.clip(0, 1) * 1e6).astype(np.int32)
-    if not np.array_equal(millionths / 1e6, values):
-        return _written(cells)
-    heads, tails = _digits()
-    text = np.stack([heads.take(millionths // 10_000), tails.take(millionths % 10_000)], axis=1)
-    offsets = np.arange(0, text.nbytes + 1, 8, dtype=np.int32)
-    spelled = pa.chunked_array([pa.StringArray.from_buffers(len(text), pa.py_buffer(offsets), pa.py_buffer(text))])
-    return blanked(spelled, truth(cells.is_null())) if cells.null_count else spelled
+def check_rows_path(path: Path, rows: int = 0, columns: int = 0) -> None:
+    """Refuse a name that would hide the file's format, and a table too large for a workbook."""
+    if path.suffix.lower() in _NOT_WRITTEN:
+        raise InputError(f"Rows cannot be written as '{path.name}'. End the name in .csv, .xlsx or .parquet.")
+    if path.suffix.lower() == ".xlsx":
+        check_fits(rows, columns)
 
 
-@cache
-def _digits() -> tuple[np.ndarray, np.ndarray]:
-    """'0.00' to '1.00', and '0000' to '9999'."""
-    return np.array([b"%.2f" % (i / 100) for i in range(101)]), np.array([b"%04d" % i for i in range(10_000)])
+def write_piece(file: BinaryIO, path: Path, export: ExportedRows) -> None:
+    """Add rows to the file of one part, which `join_parts` makes into `path`."""
+    if is_typed(path):
+        rows = export.typed()
+        with pa.ipc.new_stream(file, rows.schema) as stream:
+            stream.write_table(rows)
+    else:
+        file.writelines(csv_blocks(export, header=not file.tell()))
 
 
-def _written(cells: Cells) -> Cells:
-    if isinstance(cells, pa.DictionaryArray):
-        return _written(frame_cells(cells.dictionary)).take(cells.indices)
-    if pa.types.is_boolean(cells.type):
-        return pc.if_else(cells, "True", "False")
-    return as_text(cells) if holds_numbers(cells) else _safe(as_text(cells))
+def join_parts(path: Path, measures: Collection[str], parts: list[Path], file: BinaryIO) -> None:
+    if not is_typed(path):
+        return join_csv(parts, file)
+    schemas = [piece.schema for piece in _pieces(parts)]
+    schema = pa.schema(
+        (field.name, common_type({other[j].type for other in schemas})) for j, field in enumerate(schemas[0])
+    )
+
+    def alike(piece: pa.Table) -> pa.Table:
+        pairs = zip(piece.columns, schema.types, strict=True)
+        return pa.table([as_text(cells) if kind == pa.string() else cells.cast(kind) for cells, kind in pairs], schema)
+
+    return _write_typed(file, path, map(alike, _pieces(parts)), schema, measures)
 
 
-def _safe(text: Cells) -> Cells:
-    """Text with an apostrophe before whatever could run as a formula, in quotes where CSV needs them."""
-    if not any(_SUSPECT.take(string_bytes(chunk)[1]).any() for chunk in text.chunks):
-        return text
-    risky = truth(pc.match_substring_regex(text, _FORMULA))
-    if risky.any():
-        risky = risky & ~truth(pc.match_substring_regex(text, _HARMLESS))
-        text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
-    # Semicolons and tabs too: where they are the list separator, Excel would start a new cell after one.
-    special = truth(pc.match_substring_regex(text, '[",;\t\r\n]'))
-    if special.any():
-        text = pc.if_else(
-            special, pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', ""), text
-        )
-    return text
+def _pieces(parts: list[Path]) -> Iterator[pa.Table]:
+    for part in parts:
+        with pa.OSFile(str(part)) as file:
+            while file.tell() < file.size():
+                yield pa.ipc.open_stream(file).read_all()
 
 
-def _lines(fields: list[Cells]) -> pa.Buffer:
-    fields[-1] = pc.binary_join_element_wise(fields[-1], "\r\n", "", null_handling="replace")
-    lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace")
-    return pa.py_buffer(string_bytes(lines.chunk(0) if lines.num_chunks == 1 else lines.combine_chunks())[1])
+def _write_typed(
+    file: BinaryIO, path: Path, pieces: Iterable[pa.Table], schema: pa.Schema, measures: Collection[str]
+) -> None:
+    if path.suffix.lower() == ".xlsx":
+        return write_workbook(file, pieces, measures)
+    with pq.ParquetWriter(file, schema) as writer:
+        for piece in pieces:
+            writer.write_table(piece)
+    return None

@@ -19,7 +19,7 @@ from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.prepare.rollup.receipt import receipt
 from gmm_core.data.prepare.rollup.shelves import Shelves
 from gmm_core.data.prepare.rollup.sums import NEVER, Sums, merged_customers, merged_orders, summed
-from gmm_core.data.read.header import unique_names
+from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Column, Table
 from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError

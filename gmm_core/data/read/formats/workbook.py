@@ -7,22 +7,29 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gmm_core.data.cells import Cells, Grid
-from gmm_core.data.numbers import decimal_evidence, number_text
+from gmm_core.data.numbers import decimal_evidence, number_text, shapes_of
 from gmm_core.data.options import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, ReadOptions, check_width
-from gmm_core.data.read.header import HEAD_ROWS, Row, find_header
+from gmm_core.data.read.layout.blocks import BLOCK_ROWS, MOST_BLOCKS, TABLE_SUFFIX, TINY, Block, choose_table
+from gmm_core.data.read.layout.header import find_header, known_names
+from gmm_core.data.read.layout.rows import HEAD_ROWS, Row
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
+from gmm_core.notes import Note
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb"""\br=["']([A-Za-z]+)(\d+)["'][^<>/]*>""")
+_FILLED_VALUE = re.compile(rb"</(?:\w+:)?c>")
+_CELL, _ROW = re.compile(rb"<(?:\w+:)?c[ >/]"), re.compile(rb"<(?:\w+:)?row\b")
+_ROW_NUMBER = re.compile(rb"""row\b[^<>]*\br=["'](\d{1,9})""")
 _TEXT_CELL = re.compile(rb't="s"[^<>]*>\s*<v>(\d{1,10})<')
 
 
@@ -42,12 +49,15 @@ def read_workbook(content: bytes, options: ReadOptions) -> Grid:
     """Read the chosen sheet, or the first visible one that is not tiny beside the others."""
     with _opened(content) as book:
         sheets = _worksheets(book)
-        if options.sheet is not None and options.sheet not in sheets:
+        asked = (
+            options.sheet if options.sheet is None or options.sheet in sheets else TABLE_SUFFIX.sub("", options.sheet)
+        )
+        if asked is not None and asked not in sheets:
             raise InputError(f"The workbook has no sheet '{options.sheet}'. Its sheets are {quoted(sheets, 20)}.")
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible and s.name in sheets]
-        offered = [options.sheet] if options.sheet else visible or list(sheets)
+        offered = [asked] if asked else visible or list(sheets)
         sizes = {name: _size(content, book, name) for name in offered}
-        name = next((name for name in offered if sizes[name][2] * 5 > max(size[2] for size in sizes.values())), None)
+        name = next((name for name in offered if sizes[name][2] * TINY > max(size[2] for size in sizes.values())), None)
         if name is None:
             raise InputError(f"Sheet '{options.sheet}' is empty." if options.sheet else "The workbook is empty.")
         height, width, count = sizes[name]
@@ -86,6 +96,8 @@ def _opened(content: bytes) -> Iterator[CalamineWorkbook]:
 
 
 def _check_archive(archive: zipfile.ZipFile) -> None:
+    if "content.xml" in archive.namelist():
+        raise InputError("The file is an OpenDocument file, which is not read. Save it as .xlsx or CSV.")
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError("The file is a zip archive, but no .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
     _check_unpacked(sum(member.file_size for member in archive.infolist()))
@@ -109,7 +121,11 @@ def _size(content: bytes, book: CalamineWorkbook, name: str) -> tuple[int, int, 
         if cells := _FILLED_CELL.findall(block):
             letters, lines = map(set, zip(*cells, strict=True))
             height, width = max(height, *map(int, lines)), max(width, *map(_column_number, letters))
-        count += len(cells) or block.count(b"<c>") + block.count(b"<c t=")  # a writer may leave out the places
+        elif bare := len(_FILLED_VALUE.findall(block)):  # a writer may leave out the addresses
+            lines = _ROW.split(block)
+            height, width = height + len(lines) - 1, max(width, *(len(_CELL.findall(line)) for line in lines))
+            height, count = max([height, *map(int, _ROW_NUMBER.findall(block))]), count + bare
+        count += len(cells)
     return height, width, count
 
 
@@ -143,21 +159,44 @@ def _column_number(letters: bytes) -> int:
 
 def _grid(rows: list[list[Any]], name: str, sheets: tuple[str, ...], options: ReadOptions) -> Grid:
     check_width(len(rows[0]) if rows else 0)
-    texts = (Row(line, [_text(cell).strip() for cell in row]) for line, row in enumerate(rows, 1))
-    head = list(islice((row for row in texts if row.extent), HEAD_ROWS))
+    table = choose_table(_blocks(rows), options, name)
+    end = table.end - 1 if table.end else len(rows)
+    head = _head(rows, range(table.start - 1, end), HEAD_ROWS)
     margin = min((next(j for j, cell in enumerate(row.cells) if cell) for row in head), default=0)
-    header = find_header([Row(row.line, row.cells[margin:]) for row in head], options.header_line)
+    header = find_header([Row(row.line, row.cells[margin:]) for row in head], options.header_line, known_names(options))
     if header.first_data_line is None:
         raise InputError(f"Sheet '{name}' has a header (row {header.line}) but no rows of data.")
-    cells = [_cells(column) for column in zip(*rows[header.first_data_line - 1 :], strict=True)]
+    cells = [_cells(column) for column in zip(*rows[header.first_data_line - 1 : end], strict=True)]
     others = f" The other sheets are {quoted(s for s in sheets if s != name)}." if sheets[1:] else ""
     where = f"the header in row {header.line}" if header.line else "no header"
     names = [""] * margin + header.names if header.line else [""] * len(cells)
-    notes = [f"Read sheet '{name}', with {where}.{others}", *header.notes]
-    return Grid(names, cells, notes, {"sheet": name, "header_line": header.line}, sheets)
+    notes = [Note("format", f"Read sheet '{name}', with {where}.{others}"), *table.notes, *header.notes]
+    offered = tuple(
+        label for sheet in sheets for label in (table.labels if sheet == name and table.labels else [sheet])
+    )
+    decided: dict[str, str | int] = {"sheet": table.label or name, "header_line": header.line}
+    return Grid(names, cells, notes, decided, offered, header.questions, header.first_data_line)
+
+
+def _head(rows: list[list[Any]], places: range, most: int) -> list[Row]:
+    texts = (Row(i + 1, [_text(cell).strip() for cell in rows[i]]) for i in places)
+    return list(islice((row for row in texts if row.extent), most))
+
+
+def _blocks(rows: list[list[Any]]) -> list[Block]:
+    """The stretches between empty rows, if there are several."""
+    runs = [
+        list(run) for empty, run in groupby(range(len(rows)), lambda i: rows[i].count("") == len(rows[i])) if not empty
+    ]
+    if not 1 < len(runs) <= MOST_BLOCKS:
+        return []
+    return [Block(run[0] + 1, len(run), _head(rows, range(run[0], run[-1] + 1), BLOCK_ROWS), True) for run in runs]
 
 
 def _text(cell: Any, decimal: str = ".") -> str:
+    """Beside other kinds of cell a duration is its number of days, as the sheet holds it."""
+    if isinstance(cell, datetime.timedelta):
+        cell = cell / datetime.timedelta(days=1)
     return number_text(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
 
 
@@ -166,13 +205,13 @@ def _cells(column: tuple[Any, ...]) -> Cells:
     kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {float, int}:
         numbers = pa.chunked_array([values], pa.float64())
-        whole = all(value is None or (value % 1 == 0 and abs(value) < 2**53) for value in values)
-        return numbers.cast(pa.int64()) if whole else numbers
-    if kinds == {datetime.date}:
-        return pa.chunked_array([values], pa.date32())
+        floats = np.nan_to_num(numbers.to_numpy())
+        return numbers if (floats % 1).any() or np.abs(floats).max() >= 2**53 else numbers.cast(pa.int64())
+    if kinds in ({datetime.date}, {datetime.datetime}, {datetime.timedelta}, {bool}, {str}):
+        return pa.chunked_array([values])
+    if kinds == {datetime.date, datetime.datetime}:  # midnight comes as a date
+        return pa.chunked_array([np.array(values, "datetime64[us]")])
     # Cells typed as "1,5" may stand among real numbers, which must then be written the same way.
-    typed = pa.chunked_array(
-        [list(islice((value.strip() for value in values if isinstance(value, str)), 1000))], pa.string()
-    )
-    decimal = decimal_evidence(typed)[0] or "."
+    typed = list(islice((value.strip() for value in values if isinstance(value, str) and value.strip()), 1000))
+    decimal = decimal_evidence(typed, shapes_of(typed)).proven or "."
     return pa.chunked_array([[None if value is None else _text(value, decimal) for value in values]], pa.string())

@@ -1,0 +1,1 @@
+"""Where a table lies among titles, further tables, footnotes and totals."""
