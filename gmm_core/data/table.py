@@ -97,7 +97,8 @@ class Doubt:
 
     def applied(self, options: ReadOptions) -> ReadOptions:
         now = getattr(options, self.field)
-        return replace(options, **{self.field: (*now, self.value) if isinstance(now, tuple) else self.value})
+        value: Any = (*now, self.value) if isinstance(now, tuple) else self.value
+        return replace(options, **{self.field: value})
 
 
 @dataclass(frozen=True)

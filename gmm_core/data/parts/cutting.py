@@ -114,7 +114,7 @@ def _cut_parquet(path: Path) -> list[Part]:
     with parquet.opened(path) as file:
         sizes = [file.metadata.row_group(i).num_rows for i in range(file.num_row_groups)]
         width = max(1, file.metadata.num_columns)
-    parts, start, rows = [], 0, 0
+    parts, start, rows = list[Part](), 0, 0
     for end, size in enumerate(sizes, 1):
         rows += size
         if rows * width >= PIECE_CELLS or (end == len(sizes) and rows):

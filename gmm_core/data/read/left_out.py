@@ -31,7 +31,7 @@ _SURVEY_OWN = re.compile(
 
 def left_out(names: list[str]) -> dict[str, str]:
     """The columns that are no features by default, each with the reason."""
-    found = {}
+    found = dict[str, str]()
     for reason, sign, own in _SOURCES:
         if any(map(sign.fullmatch, names)):
             found |= dict.fromkeys(filter(own.fullmatch, names), reason)

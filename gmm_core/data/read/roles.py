@@ -91,7 +91,13 @@ def number_role(name: str, values: np.ndarray, shapes: list[str], first: bool) -
         return Guess("category", "a part of a date, going by the name", "measure")
     if repeats and low >= 0 and words[-1] in _KIND_WORDS and _AMOUNT_WORDS.isdisjoint(words):
         return Guess("category", f"{count} codes, going by the name", "measure")
-    if n >= 20 and count >= 0.98 * n and low >= 10_000 and _one_length(low, high) and _share(typed, "1+") == 1:
+    if (
+        n >= 20
+        and count >= 0.98 * n
+        and low >= (1e4 if first else 1e6)
+        and _one_length(low, high)
+        and _share(typed, "1+") == 1
+    ):
         return Guess("measure", "whole numbers of one length, different in each row", "id")
     return Guess("measure", "numbers")
 
@@ -137,7 +143,7 @@ def _labels(
     if _share(typed, r"'?[01 ]+(\.1|e\+11)?|1\.1+e\+11") < 0.8:  # amounts have currencies and thousands marks
         return None
     if names_an_identifier(name):
-        return Guess("id", "codes, going by the name", "" if unique else "measure")
+        return Guess("id", "codes, going by the name")
     if words[-1] in _SERIAL_WORDS and _AMOUNT_WORDS.isdisjoint(words) and name.strip()[:2] != "NO":
         counts_up = n >= 20 and (unique or (np.diff(values) == 1).mean() >= 0.9)  # it may start again
         if counts_up or low >= 1e6 or (low >= 10_000 and _one_length(low, high)):

@@ -4,7 +4,6 @@ import io
 import re
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from gmm_core.data.cells import Grid, frame_cells
@@ -70,4 +69,4 @@ def _labelled(values: pd.Series, labels: dict[Any, str], ranges: list[dict[str, 
 
 
 def _text(value: Any) -> str:
-    return number_text(value) if isinstance(value, float | np.floating) else str(value)
+    return number_text(value) if isinstance(value, float) else str(value)

@@ -7,7 +7,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import filterfalse, islice
+from itertools import islice
 
 import chardet
 import numpy as np
@@ -32,9 +32,8 @@ def encoding_of(content: bytes, options: ReadOptions) -> str:
     """The user's, or else what the lines that are not ASCII look like: rows of digits mislead the detector."""
     if options.encoding:
         return options.encoding
-    sample = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(content)), 300)) + content[:200] * (
-        b"\0" in content[:2]
-    )
+    unusual = (line for line in io.BytesIO(content) if not line.isascii() or b"\0" in line)
+    sample = b"" if content.isascii() and b"\0" not in content else b"".join(islice(unusual, 300))
     wanted = (*ENCODINGS, "utf-16-le", "utf-16-be")
     encoding = chardet.detect(sample, include_encodings=wanted, compat_names=False)["encoding"]
     if encoding is None:

@@ -122,8 +122,8 @@ def _size(content: bytes, book: CalamineWorkbook, name: str) -> tuple[int, int, 
             letters, lines = map(set, zip(*cells, strict=True))
             height, width = max(height, *map(int, lines)), max(width, *map(_column_number, letters))
         elif bare := len(_FILLED_VALUE.findall(block)):  # a writer may leave out the addresses
-            lines = _ROW.split(block)
-            height, width = height + len(lines) - 1, max(width, *(len(_CELL.findall(line)) for line in lines))
+            rows = _ROW.split(block)
+            height, width = height + len(rows) - 1, max(width, *(len(_CELL.findall(row)) for row in rows))
             height, count = max([height, *map(int, _ROW_NUMBER.findall(block))]), count + bare
         count += len(cells)
     return height, width, count

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import pairwise
 
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.layout.rows import HEAD_ROWS, Body, Row, kind_of
@@ -57,7 +57,7 @@ def find_header(rows: list[Row], line: int | None, known: Collection[str] = ()) 
     if (
         above
         and not body.is_names(above)
-        and (rows[chosen].cells[0] or not above.cells[0] or above.line + 1 < rows[chosen].line)
+        and (rows[chosen].cells[0] or not above.cells[0] or not rows[chosen].follows(above))
     ):
         above = None
     return _header(rows, chosen, start, above)
@@ -73,10 +73,11 @@ def _is_known(row: Row, known: Collection[str]) -> bool:
 
 def _guess(rows: list[Row], body: Body, top: int | None) -> tuple[int | None, int]:
     """The row of names, or else None and the first row of data. `top` is the first with numbers or dates in place."""
+    if len(rows) > 2 and _is_import_codes(rows[2]):
+        return 0, 3
     if top is None:  # no column holds any
-        widest = max(row.extent for row in body.rows)
         first = next((i for i, row in enumerate(rows) if row.extent >= body.extent and not row.is_comment), 0)
-        return (None if body.recurs(rows[first]) and rows[first].extent <= widest else first), first
+        return (None if body.recurs(rows[first]) else first), first
     above = [i for i in range(top) if body.is_names(rows[i]) and not rows[i].is_comment]
     named = any(rows[i].filled >= 0.8 * rows[top].filled - 1 for i in above)
     if (not named and _names_that_are_numbers(rows[top], rows[top + 1 :])) or (not above and body.fits(rows[top])[1]):
@@ -84,7 +85,7 @@ def _guess(rows: list[Row], body: Body, top: int | None) -> tuple[int | None, in
     if above:
         return max(above, key=lambda i: _merit(rows, i, top, body)), top
     full = [i for i in range(top) if rows[i].extent >= body.extent and not rows[i].is_comment]
-    if top and not full and rows[top - 1].filled > 1 and rows[top - 1].line + 1 == rows[top].line:
+    if top and not full and rows[top - 1].filled > 1 and rows[top].follows(rows[top - 1]):
         full = [] if rows[top - 1].is_comment else [top - 1]  # too short, as when decimal commas lack their quotes
     if full and not body.recurs(rows[full[0]]) and any(kind_of(cell) == "word" for cell in rows[full[0]].cells):
         return full[0], top
@@ -157,7 +158,9 @@ def _merit(rows: list[Row], i: int, top: int, body: Body) -> tuple[float, ...]:
     return (
         not (under_names and _is_units(row)) and not body.recurs(row),
         min(row.filled + (not row.cells[0]), body.extent),  # the first column may be an index without a name
-        rows[top - 1].line - row.line == top - 1 - i,  # no empty line parts it from the rows below
+        all(
+            lower.follows(upper) for upper, lower in pairwise(rows[i:top])
+        ),  # no empty line parts it from the rows below
         sum(_CODE.fullmatch(cell) is not None for cell in over_numbers) <= len(over_numbers) / 2,
         not any(kind_of(cell) in ("number", "date") or cell.endswith(":") for cell in cells),
         len(set(cells)) / len(cells),
@@ -223,7 +226,9 @@ def _joined(upper: list[str], lower: list[str], keep_lower: bool) -> tuple[list[
     """Names and questions from a header of two rows. A merged cell in the upper one spans the empty ones after it."""
     width = max(len(upper), len(lower))
     upper, lower = (row + [""] * (width - len(row)) for row in (upper, lower))
-    groups = list(accumulate(upper, lambda group, cell: cell or group))
+    groups = list(upper)
+    for j in range(1, width):
+        groups[j] = upper[j] or groups[j - 1]
     spans = [j for j in range(width) if lower[j] and not upper[j] and groups[j]]
     if spans and any(upper[j] and not lower[j] for j in range(width)):  # neither row names every column
         parts = ["" if cell.lower() in _NO_SUBQUESTION else cell for cell in lower]

@@ -34,6 +34,10 @@ class Row:
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
 
+    def follows(self, other: "Row") -> bool:
+        """Whether no empty line parts this row from the `other` above it."""
+        return self.line == other.line + 1 + sum(cell.count("\n") for cell in other.cells)
+
     @property
     def is_comment(self) -> bool:
         first = self.cells[0]
