@@ -11,7 +11,7 @@ import pandas as pd
 
 from gmm_core.data.phrases import percent
 from gmm_core.data.prepare.rollup import log_warning, row_noun
-from gmm_core.data.read.header import unique_names
+from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.present import report, segment_charts
