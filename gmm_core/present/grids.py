@@ -96,7 +96,7 @@ def shaded_table(heads: Sequence[Head], lines: Sequence[Line], ends: tuple[str, 
     cell = _LETTER * max(5, *(len(label) for line in lines for label in line.labels)) + 10
     word = min(max(len(word) for head in heads for word in [*head.name.split(), ""]), _LONGEST_WORD)
     room = _LABEL_COLUMN + len(heads) * (max(cell, _LETTER * word + 6) + 3)
-    kind = f"heat-{room}-{cell}"
+    kind = f"heat-{room}-{cell}-{len(heads)}"
     top = "".join(
         f"<th scope=col{'' if head.short else ' class=plain'}>{mark(head.paint) if head.paint else ''}"
         f"{escape(_numbered(head))}</th>"
@@ -104,7 +104,7 @@ def shaded_table(heads: Sequence[Head], lines: Sequence[Line], ends: tuple[str, 
     )
     body = "".join(f"<tr><th scope=row>{escape(line.title)}</th>{_cells(heads, line)}</tr>" for line in lines)
     shades = zip((ends[0], "Like all", ends[1]), (LOW, LEVEL, HIGH), ["square"] * 3, strict=True) if ends else ()
-    style = f"<style>{WRAPPED_HEAT.format(kind=f'heat.{kind}', room=room, cell=cell)}</style>"
+    style = f"<style>{WRAPPED_HEAT.format(kind=f'heat.{kind}', room=room, cell=cell, count=len(heads))}</style>"
     table = f"<table><thead><tr><th></th>{top}</tr></thead><tbody>{body}</tbody></table>"
     return Html(style + _drawn(f"heat {kind}", table) + key(shades))
 

@@ -178,7 +178,12 @@ class SegmentView:
     def rules(self) -> pd.DataFrame:
         """One line a segment, or none if there is only one."""
         lines = [
-            (name, " and ".join(rule.conditions), f"{percent(rule.precision)} of {rule.tested:,}", percent(rule.recall))
+            (
+                name,
+                " and ".join(rule.conditions),
+                f"{percent(rule.precision)}\xa0of\xa0{rule.tested:,}",
+                percent(rule.recall),
+            )
             if rule
             else (name, "No short rule is right often enough.", "", "")
             for name, rule in zip(self.model.names, self.description.rules, strict=True)
@@ -217,6 +222,8 @@ class SegmentView:
             seconds = zip(probabilities, ranked[:, 1 % ranked.shape[1]], strict=True)
             added["Next best"] = [f"{names[j]} ({percent(p[j])})" for p, j in seconds]
         listed = numbered(frame, rows, added)
+        if brief:
+            listed.insert(1, noun := listed.columns[1 + len(columns)], listed.pop(noun))
         return listed if self.unit == "row" else listed.iloc[:, 1:]  # a customer has no place in the file
 
     def layout(self, columns: tuple[str, ...]) -> RowMap:

@@ -72,7 +72,7 @@ WRAPPED_HEAT = """
   .blocks .{kind} thead th {{ text-align: left; padding: 1px 0; }}
   .blocks .{kind} thead th:first-child, .blocks .{kind} thead th.plain {{ display: none; }}
   .blocks .{kind} tbody tr {{ display: grid; gap: 3px;
-    grid-template-columns: repeat(auto-fit, minmax({cell}px, 1fr)); }}
+    grid-template-columns: repeat(auto-fit, minmax(max({cell}px, 100% / {count} - 3px), 1fr)); }}
   .blocks .{kind} tbody th {{ grid-column: 1 / -1; padding-top: 10px; }}
   .blocks .{kind} td {{ padding: 3px 2px; }}
   .blocks .{kind} td small {{ display: block; }}
@@ -97,6 +97,7 @@ ul { padding-left: 20px; }
 dl { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 4px 20px; align-items: baseline; }
 dd { margin: 0; }
 footer { margin-top: 24px; break-before: avoid; }
+@media (min-width: 681px) { figure img { width: 100%; } }
 @media (min-width: 641px) { .cards:has(> :nth-child(4):last-child) { grid-template-columns: 1fr 1fr; } }
 @media (max-width: 640px) { body { padding: 24px 16px; } h1 { font-size: 1.6em; } .lead { font-size: 1.15em; } }
 @media (max-width: 640px) { .blocks .card h3 { min-height: 0; } }

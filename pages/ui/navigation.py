@@ -21,7 +21,7 @@ STYLE = """<style>
 PAGES = {
     "data": ("Segment", "Data", "📄", "Was my file read right, and which columns are used?"),
     "choose_k": ("Segment", "Choose K", "🔢", "How many groups are there, and how sure is that?"),
-    "segments": ("Segment", "Segments", "👥", "Who is in each group?"),
+    "segments": ("Segment", "Segments", "👥", "Who is in each, and what sets them apart?"),
     "compare": ("Segment", "Compare with k-means", "⚖️", "Does the mixture do better than k-means, and on which rows?"),
     "anomalies": ("Monitor", "Anomalies", "🚩", "Which rows are unlikely, why, and where should the threshold sit?"),
     "score": ("Monitor", "Score new data", "📥", "What does a saved model say about a new file?"),

@@ -18,7 +18,7 @@ from gmm_core.segments.stability import Stability
 from pages.ui.segmentation import on_show
 from pages.ui.state import bound, change, current, widget_key
 from pages.ui.tables import blocks
-from pages.ui.text import input_errors, safe
+from pages.ui.text import input_errors, label, safe
 from pages.ui.visit import memo
 from pages.ui.widgets import chart, choose_axes
 
@@ -59,8 +59,8 @@ def total_choice(view: SegmentView) -> None:
     if names:
         now = view.total.name if view.total else None
         control = bound("total", now, lambda name: change(total=name or ""))
-        label = f"Each {view.model.noun}'s share of the total of"
-        st.selectbox(label, names, index=None, placeholder="No column", width=320, **control)
+        words = f"Each {view.model.noun}'s share of the total of"
+        st.selectbox(words, names, index=None, placeholder="No column", width=320, **control)
 
 
 def row_map(view: SegmentView, key: Hashable) -> None:
@@ -105,11 +105,11 @@ def placement(view: SegmentView) -> None:
         if name in measures:
             hint = f"typically {measures[name].said(measures[name].overall)}"
             values[name] = grid.number_input(
-                safe(name), value=None, format="%g", placeholder=hint, key=key, persist_state="session"
+                label(name), value=None, format="%g", placeholder=hint, key=key, persist_state="session"
             )
         else:
             values[name] = grid.selectbox(
-                safe(name), levels[name], None, placeholder="not known", key=key, persist_state="session"
+                label(name), levels[name], None, placeholder="not known", key=key, persist_state="session"
             )
     with right, input_errors():
         probabilities = place(model, values)

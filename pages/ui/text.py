@@ -9,11 +9,24 @@ import streamlit as st
 from gmm_core.errors import InputError
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Marks that work in pairs become their wide twins. All other syntax is parted by a character that has no width.
+_PAIRED = {mark: re.compile(re.escape(mark)) for mark in "*`$~"} | {"_": re.compile(r"(?<![^\W_])_|_(?![^\W_])")}
+_FULL_WIDTH = ord("\N{FULLWIDTH ASTERISK}") - ord("*")
+_OPENER = re.compile(r"^(?=[-+*#>\[]|\d+[.)])|[\]<&@]|:(?=\S)|(?i:www)|-(?=[->])|>(?==)|~(?==)")
 
 
 def safe(text: object) -> str:
     """`text` on one line with its punctuation escaped, so that it makes no image, formula or formatting."""
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(str(text).split()))
+
+
+def label(text: object) -> str:
+    """As `safe`, for a control's label. Screen readers are given that as it is, so it must do without backslashes."""
+    words = " ".join(str(text).split())
+    for mark, paired in _PAIRED.items():
+        if len(paired.findall(words)) > 1:
+            words = paired.sub(chr(ord(mark) + _FULL_WIDTH), words)
+    return _OPENER.sub("\\g<0>\N{WORD JOINER}", words.replace("\\", "\N{REVERSE SOLIDUS OPERATOR}"))
 
 
 def answer(sentence: str) -> None:

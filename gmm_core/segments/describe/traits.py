@@ -184,11 +184,8 @@ def _mark_extremes(profile: Profile, chosen: list[list[Trait]], said: dict[str, 
         ]
         if len(alike) > 1:
             (second, _, _), (first, j, i) = sorted(alike)[-2:]
-            if first - second >= CLEAR:
+            if first - second >= CLEAR and all(trait.grade != "very" for trait in chosen[j]):  # one reads better
                 chosen[j][i] = replace(chosen[j][i], words=graded(f"very {grade}", said[measure.name]), grade="very")
-    for traits in chosen:
-        if [trait.grade for trait in traits] == ["very", "very"]:  # either is unique, and one reads better
-            traits.pop()
 
 
 def _twins(chosen: list[list[Trait]]) -> list[list[int]]:
