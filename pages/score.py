@@ -1,25 +1,45 @@
 """What does a saved model say about next month's file?"""
 
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
+from gmm_core.data.parts.source import Whole
 from gmm_core.data.phrases import percent
+from gmm_core.data.prepare.rollup import row_noun
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.data.write.export import rows_csv
 from gmm_core.present.drift_charts import column_chart, then_and_now
+from gmm_core.present.grids import Head
+from gmm_core.present.segment_charts import heads
 from gmm_core.present.segment_view import numbered
-from gmm_core.present.theme import ALERT, colour
+from gmm_core.present.theme import ALERT
 from gmm_core.progress import Progress
+from gmm_core.project import Project
+from gmm_core.project.later import moves_under
 from gmm_core.saved.drift.verdict import Drift, check_drift
 from gmm_core.saved.scoring import SavedModel, Scored, score_table
 from gmm_core.segments.model import SegmentModel
 from pages.ui.downloads import download
-from pages.ui.jobs import wait_for
+from pages.ui.jobs import background
+from pages.ui.later import ON_IDENTIFIER, show_moves, sql_download
 from pages.ui.navigation import open_page
-from pages.ui.scoring import Offer, choose_file, choose_model, use_example
+from pages.ui.scoring import (
+    Offer,
+    choose_earlier,
+    choose_file,
+    choose_model,
+    chosen_day,
+    day_choice,
+    refit_button,
+    use_example,
+)
 from pages.ui.tables import rows_table
 from pages.ui.text import answer, bullets, safe
 from pages.ui.visit import memo, visit
@@ -30,23 +50,21 @@ SHOWN_COLUMNS = 40
 
 
 def result(saved: SavedModel, table: Table, scored: Scored, drift: Drift) -> None:
-    model, fitted, rows = saved.model, drift.fitted, scored.counts.groups[0].astype(int)
+    model, rows, size = saved.model, scored.counts.groups[0].astype(int), counted(table.n_rows, row_noun(table))
     if isinstance(model, SegmentModel):
-        some = f"{rows[1:].sum():,} of the" if rows[0] else "all"
-        answer(f"Assigned a segment to {some} {counted(table.n_rows, 'row')} of {table.name}.")
-        shares = then_and_now(model.names, fitted, drift.shares, "Share of rows", [*map(colour, model.colours)])
+        some = f"{rows[1:].sum():,} of the" if rows[0] else "the" if table.n_rows == 1 else "all"
+        answer(f"Assigned a {model.noun} to {some} {size} of {table.name}.")
+        shares = then_and_now(heads(model), drift.fitted, drift.shares)
     else:
-        answer(
-            f"Flagged {rows[2]:,} of the {counted(table.n_rows, 'row')} of {table.name} ({percent(drift.shares[1])})."
-        )
-        shares = then_and_now(["Flagged"], fitted[1:], drift.shares[1:], "Share of rows", [ALERT], step=26)
+        answer(f"Flagged {rows[2]:,} of the {size} of {table.name} ({percent(drift.shares[1])}).")
+        shares = then_and_now([Head("Flagged", ALERT)], drift.fitted[1:], drift.shares[1:])
     (st.warning if drift.findings else st.info)(safe(drift.verdict))
     left, right = st.columns(2, gap="large")
     with left:
         chart(shares)
         bullets(drift.findings + drift.notes)
     with right:
-        labels = [f"{column.name}{' (moved)' * bool(column.findings)}" for column in drift.columns]
+        labels = [f"{column.name} (moved)" if column.findings else column.name for column in drift.columns]
         chart(column_chart(drift.columns[labels.index(st.selectbox("A column, when fitted and now", labels))]))
 
 
@@ -60,21 +78,54 @@ def preview(table: Table, scored: Scored) -> pd.DataFrame:
     return numbered(table.frame(rows, table.names[:SHOWN_COLUMNS]), rows, added, added_first=True)
 
 
-def scoring(offer: Offer, table: Table) -> None:
-    def work(progress: Progress) -> tuple[SavedModel, Scored, Drift]:
+def scoring(offer: Offer, new: Project) -> None:
+    def work(progress: Progress) -> tuple[SavedModel, Table, Scored, Drift]:
         saved = offer.make(progress)
+        table = saved.rolled_up(new.get(new.read), day, progress).table
         scored = score_table(saved, table)
-        return saved, scored, check_drift(saved.model, saved.baseline, scored.counts)
+        return saved, table, scored, check_drift(saved.model, saved.baseline, scored.counts)
 
-    key = (offer.key, table.digest)
-    saved, scored, drift = wait_for("scoring", key, work, "Scoring")
-    result(saved, table, scored, drift)
-    download("Download the scored rows", "scored.csv", lambda _: rows_csv(table, scored.columns), primary=True)
+    day = chosen_day(offer)
+    key = (offer.key, new.read, day)
+    found = background("scoring", key, work, "Scoring")
+    if found:
+        saved, table, scored, drift = found
+        result(saved, table, scored, drift)
+    if day or (found and saved.provenance and saved.provenance.roll_up):
+        day_choice(offer)
+    if not found:
+        return
+    with (buttons := st.container(horizontal=True)):
+        download("Download the scored rows", "scored.csv", lambda _: rows_csv(table, scored.columns), primary=True)
     shown = memo("scored rows", key, lambda: preview(table, scored))
     rows_table(shown)
     order = "first" if isinstance(saved.model, SegmentModel) else "strangest"
     st.caption(f"The {order} {len(shown):,} of {counted(table.n_rows, 'row')}. The download has them all.")
+    later = new.changed(as_of=day)
+    if isinstance(saved.model, SegmentModel):
+        later = who_moved(offer, saved, table, key, later)
+    with buttons:
+        refit_button(saved, later)
     st.subheader("Another model or file", anchor=False)
+
+
+def who_moved(offer: Offer, saved: SavedModel, table: Table, key: Hashable, new: Project) -> Project:
+    """Returns the `new` file's project, with the earlier rows if the moves from them could be found."""
+    st.subheader("Who moved where", anchor=False)
+    place, (earlier, day) = st.container(), choose_earlier(offer)
+    if earlier is None:
+        return new
+    id = None
+    if not (saved.provenance and saved.provenance.roll_up):
+        id = st.selectbox("Identifier", table.names, None, placeholder="Automatic", help=ON_IDENTIFIER, width=360)
+    if not (id or table.with_role("id")):
+        place.markdown("Choose the column that tells who is who, if there is one.")
+        return new
+    work = partial(moves_under, saved, earlier, day, Whole(table), id)
+    with place:
+        if moves := background("score moves", (key, earlier, day, id), work, "Finding who moved"):
+            show_moves(moves)
+    return replace(new, earlier=earlier).changed(earlier_as_of=day, id=id) if moves else new
 
 
 open_page("score")
@@ -83,6 +134,8 @@ left, right = st.columns(2, gap="medium", border=True)
 with left:
     st.markdown("**The model**")
     model = choose_model()
+    if model and model.of_segments:
+        sql_download(model.make)
 with right:
     st.markdown("**The new file**")
     new = choose_file()

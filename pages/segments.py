@@ -12,6 +12,7 @@ from gmm_core.segments.membership import segment_columns
 from gmm_core.segments.result import Segmentation
 from pages.ui import segment_details as details
 from pages.ui.downloads import download
+from pages.ui.later import since_earlier, sql_download
 from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import require_segmentation, stability_of
 from pages.ui.state import require
@@ -51,6 +52,8 @@ else:
 
 details.cards(view, grades)
 downloads(project, chosen)
+sql_download(partial(project.get, project.segment_model))
+since_earlier(project, chosen.table)
 
 st.subheader("A closer look", anchor=False)
 views = {

@@ -41,6 +41,7 @@ def build_parser() -> argparse.ArgumentParser:
         features.add(sub)
     for sub in (segment, detect, score):
         logs.add(sub, fits=sub is not score)
+        later.add(sub, fits=sub is not score, moves=sub is not detect)
         outputs.add(sub, fits=sub is not score, fills=sub is not detect)
     for sub in (inspect, segment, detect, score):
         reading.add(sub)

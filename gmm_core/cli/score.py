@@ -5,12 +5,14 @@ from functools import partial
 from typing import Any
 
 from gmm_core.cli.keywords import keywords_of
+from gmm_core.cli.moves import since_lines
 from gmm_core.cli.terminal import section, segment_table
 from gmm_core.data.parts.source import Output, Piece
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress, part_of
+from gmm_core.project.later import moves_under
 from gmm_core.project.opening import open_project
 from gmm_core.saved.drift.verdict import Counts
 from gmm_core.saved.scoring import SavedModel, score_summary, score_table
@@ -22,11 +24,17 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
     saved = load_model(args.saved)
     if args.filled and not isinstance(saved.model, SegmentModel):
         raise InputError("--filled needs a model of segments, and this one finds anomalies.")
-    with open_project(args.file, keywords_of(args), {"the model": args.saved}) as (project, outputs):
+    keywords, told, files = keywords_of(args), dict[str, Any](), {}
+    keywords.pop("fail_on_drift", None)
+    with open_project(args.file, keywords, {"the model": args.saved}) as (project, outputs):
         source = project.get(project.read, part_of(progress, 0, 0.2))
         source = saved.rolled_up(source, args.as_of, part_of(progress, 0.2, 0.4))
-        counts, said = outputs.write(source, partial(_score, saved, outputs.of_rows), {}, part_of(progress, 0.4, 1))
-    summary = score_summary(saved, counts)
+        if project.compares:
+            rows, plan = project.earlier or project.get(project.read), project.plan
+            moves = moves_under(saved, rows, plan.earlier_as_of, source, plan.id, part_of(progress, 0.4, 0.5))
+            told, files = {"moves": moves.summary()}, {outputs.moves: moves.csv()} if outputs.moves else {}
+        counts, said = outputs.write(source, partial(_score, saved, outputs.of_rows), files, part_of(progress, 0.5, 1))
+    summary = score_summary(saved, counts) | told
     summary |= {"warnings": said + summary["warnings"], "notes": list(map(str, source.notes))}
     return summary, _lines(summary)
 
@@ -40,7 +48,7 @@ def _score(saved: SavedModel, outputs: list[str], piece: Piece) -> tuple[Counts,
 def _lines(summary: dict[str, Any]) -> list[str]:
     rows, verdict = counted(summary["rows"], "row"), summary["drift"]["verdict"]
     if "segments" in summary:
-        found = [f"Scored {rows}.", "", *segment_table(summary["segments"])]
+        found = [f"Scored {rows}.", "", *segment_table(summary["segments"]), *since_lines(summary)]
     else:
         now, then = percent(summary["flag_rate"]), percent(summary["fitted_flag_rate"])
         found = [f"Flagged {summary['flagged']:,} of {rows} ({now}, against {then} of the fitted rows)."]

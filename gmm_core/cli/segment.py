@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from gmm_core.cli.keywords import keywords_of
+from gmm_core.cli.moves import since_lines
 from gmm_core.cli.terminal import section, segment_table
 from gmm_core.data.wording import counted, listed
 from gmm_core.engine.structures import STRUCTURES
@@ -52,6 +53,7 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         *textwrap.wrap(summary["reason"], 100),
         "",
         *segment_table(summary["segments"]),
+        *since_lines(summary),
         "",
         f"Fitted on {counted(summary['rows'], 'row')}: {summary['family']} mixture, {shape}.",
         f"Features: {listed(summary['features'], 20)}.",

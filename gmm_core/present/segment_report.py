@@ -28,6 +28,7 @@ def segment_report(
     description: Description | None = None,
     all_rows: int = 0,
     total: str | None = None,
+    since: Html | None = None,
 ) -> str:
     """The finding, the pictures, and how they came about. Give `all_rows` if the table is a sample of a larger file."""
     assignment = model.assign(table)
@@ -39,6 +40,8 @@ def segment_report(
     sections = [paragraph(" ".join(view.doubts(search, stability))), paragraph(" ".join(notes), quiet=True)]
     cards = section(f"The {model.noun}s", report.cards(view.card(j, stability) for j in range(model.k)))
     row_map = section(f"Where the {view.unit}s lie", figure(*view.map(view.layout(()))))
+    if since:
+        cards = Html(cards + since)
     if model.k == 1:
         sections += [cards, row_map]
     else:

@@ -23,6 +23,7 @@ from gmm_core.saved.moves import Moves
 from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.scoring import SavedModel, with_baseline
 from gmm_core.saved.storage import load_model
+from gmm_core.saved.succession import Succession
 from gmm_core.segments.comparison import Comparison, compare
 from gmm_core.segments.describe.description import Description, describe
 from gmm_core.segments.result import Segmentation, segmentation
@@ -145,6 +146,11 @@ class Project:
     @property
     def like(self) -> Step[SavedModel] | None:
         return Step(load_model, self.plan.like) if self.plan.like else None
+
+    @property
+    def succession(self) -> Step[Succession | None]:
+        """Which segments are new, and which of the earlier model's have vanished."""
+        return Step(later.succession, self.like, self.segmentation)
 
     @property
     def compares(self) -> bool:

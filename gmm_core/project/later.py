@@ -19,7 +19,7 @@ from gmm_core.project.plan import Plan
 from gmm_core.saved.moves import Moves, find_moves
 from gmm_core.saved.scoring import SavedModel
 from gmm_core.saved.storage import load_model, model_json, read_model
-from gmm_core.saved.succession import carried_on
+from gmm_core.saved.succession import Succession, carried_on
 from gmm_core.segments.model import SegmentModel
 from gmm_core.segments.result import Segmentation
 
@@ -98,8 +98,14 @@ def last_number(like: SavedModel | None) -> int:
 
 
 def renumbered(fitted: Segmentation, like: SavedModel) -> Segmentation:
+    if not isinstance(like.model, SegmentModel):
+        return fitted
     fitted = replace(fitted, warnings=(*lacking_notes(fitted.table, like), *fitted.warnings))
-    return carried_on(fitted, like.model, last_number(like)) if isinstance(like.model, SegmentModel) else fitted
+    return carried_on(fitted, like.model, last_number(like))
+
+
+def succession(like: SavedModel | None, chosen: Segmentation) -> Succession | None:
+    return Succession(like.model, chosen.model) if like and isinstance(like.model, SegmentModel) else None
 
 
 def earlier_rows(like: SavedModel, rows: File | Source, as_of: str | None, progress: Progress) -> Source:
@@ -115,6 +121,14 @@ def moves(
     like: SavedModel, before: Source, now: Segmentation, after: Source, id: str | None, progress: Progress
 ) -> Moves:
     return find_moves(segments_of(like), before, now.model, after, id, progress)
+
+
+def moves_under(
+    saved: SavedModel, rows: File | Source, as_of: str | None, after: Source, id: str | None, progress: Progress
+) -> Moves:
+    """The moves from the earlier `rows` to those `after`, with one model for both."""
+    model = segments_of(saved)
+    return find_moves(model, earlier_rows(saved, rows, as_of, progress), model, after, id, progress)
 
 
 def under_names(found: Moves, chosen: Segmentation) -> Moves:

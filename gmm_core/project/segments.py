@@ -21,11 +21,14 @@ EXTRAS = ("stability", "compare", "cross_validate")  # the options that `run` ta
 
 
 def report(project: Project, progress: Progress = silent) -> str:
+    from gmm_core.present.move_charts import since_section
     from gmm_core.present.segment_report import segment_report
 
     chosen = project.get(project.segmentation, progress)
     grades = project.get(project.stability, progress)
     description = project.get(project.description, progress)
+    succession = project.get(project.succession)
+    moves = project.get(project.moves, progress) if project.compares else None
     progress(0.5, "Drawing the report")
     return segment_report(
         chosen.table,
@@ -36,6 +39,7 @@ def report(project: Project, progress: Progress = silent) -> str:
         description,
         chosen.all_rows,
         project.plan.total,
+        since_section(succession, moves) if succession else None,
     )
 
 
@@ -52,6 +56,8 @@ def run(
     source = project.get(project.source, part_of(progress, 0, 0.2))
     if project.plan.total:
         source.table[project.plan.total]  # a wrong name is refused before the search
+    if project.compares:
+        project.get(project.earlier_rows, part_of(progress, 0.2, 0.2))  # as is a wrong file
     search = project.get(project.search, part_of(progress, 0.2, 0.5))
     chosen = project.get(project.segmentation, part_of(progress, 0.5, 0.75))
     grades = project.get(project.stability, part_of(progress, 0.75, 0.8)) if stability or outputs.report else None
@@ -72,6 +78,12 @@ def run(
         details["kmeans"] = comparison_summary(project.get(project.comparison, part_of(progress, 0.85, 0.9)))
     outcomes, on_outcome = _outcomes(chosen)
     files: dict[Path, bytes] = {}
+    if succession := project.get(project.succession):
+        details["since"] = succession.summary()
+    if project.compares:
+        moves = project.get(project.moves, part_of(progress, 0.9, 0.9))
+        details["moves"] = moves.summary()
+        files |= {outputs.moves: moves.csv()} if outputs.moves else {}
     if outputs.model:
         files[outputs.model] = model_json(project.get(project.segment_model))
     if outputs.report:

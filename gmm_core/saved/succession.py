@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,12 @@ class Succession:
     @property
     def vanished(self) -> dict[int, str]:
         return _only_in(self.earlier, self.model)
+
+    def summary(self) -> dict[str, Any]:
+        """What --json says."""
+        new, vanished = ([{"segment": n, "name": name} for n, name in own.items()] for own in (self.new, self.vanished))
+        kept = [number for number in self.model.numbers if number not in self.new]
+        return {"kept": kept, "new": new, "vanished": vanished, "text": str(self)}
 
     def __str__(self) -> str:
         kept, before = self.model.k - len(self.new), counted(self.earlier.k, f"earlier {self.earlier.noun}")

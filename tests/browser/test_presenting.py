@@ -21,7 +21,8 @@ def test_rename_save_score_and_read_the_report_offline(visitor, browser, address
     later = customers(1, 500).iloc[:, ::-1]
     later.to_csv(tmp_path / "later.csv", index=False, sep=";", decimal=",")
     colleague = Visitor(browser, address).open("score").upload(model, 0).upload(tmp_path / "later.csv", 1)
-    assert "all 500 rows" in colleague.text and "looks like the one" in colleague.text and min(colleague.marks()) >= 8
+    assert "all 500 rows" in colleague.text and "looks like the one" in colleague.text
+    assert colleague.main.locator(".track").count() >= 16
     scored = pd.read_csv(colleague.download("Download the scored rows", tmp_path))
     colleague.close()
     assert scored["segment_name"].tolist() == load_model(model).score(later)["segment_name"].tolist()

@@ -1,5 +1,9 @@
-from gmm_core import fit_anomalies
-from gmm_core.data.examples import customers, sensors
+import re
+from datetime import date
+
+from gmm_core import fit_anomalies, fit_segments
+from gmm_core.data.examples import customers, purchases, sensors
+from gmm_core.project.storage import load_project, project_bytes
 from gmm_core.saved.storage import model_json
 
 
@@ -38,3 +42,27 @@ def test_the_threshold_being_tuned_can_score_a_file(dashboard):
     later = sensors(1, 400)
     upload(dashboard, "Upload the new file", later.assign(**{later.select_dtypes("number").columns[0]: 1e5}), "a.csv")
     assert "Flagged 400 of the 400 rows" in dashboard.text and "has moved" in dashboard.text
+
+
+def test_a_refit_on_the_new_file_keeps_a_typed_name_and_shows_who_moved(dashboard):
+    dashboard.example("customers").open("segments").set("text_input", "Name of segment 1", "Regulars").open("score")
+    before = dashboard.result("segmentation").model
+    upload(dashboard, "Upload the new file", customers(1, 1800), "later.csv")
+    assert "Of the 1,800 in both files" in dashboard.text and "200 left" in dashboard.text
+    dashboard.click("Fit again on this file").open("segments")
+    after = dashboard.result("segmentation").model
+    assert dashboard.project.file.name == "later.csv" and after.names[0] == "Regulars"
+    assert (after.numbers, after.colours) == (before.numbers, before.colours)
+    assert "carry on, under the same numbers" in dashboard.text and "200 left" in dashboard.text
+    assert len(dashboard.download("Download who moved").splitlines()) == 2001
+    assert b"'Regulars'" in dashboard.download("Download the SQL")
+    again = load_project(project_bytes(dashboard.project))
+    assert (again.plan, again.earlier) == (dashboard.project.plan, dashboard.project.earlier)
+
+
+def test_a_model_of_a_log_scores_the_next_log(dashboard):
+    saved = fit_segments(purchases(n=200), 2, per="Customer")
+    upload(dashboard.open("score"), "Upload a saved model", model_json(saved), "model.json")
+    whole = upload(dashboard, "Upload the new file", purchases(1, 150), "log.csv").text
+    assert re.search(r"all 1\d\d customers of log.csv", whole)
+    assert dashboard.set("date_input", "Count up to", date(2025, 3, 1)).text != whole

@@ -12,3 +12,16 @@ def add_sql(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--table", required=True, metavar="NAME", help="as in a query, such as shop.customers")
     parser.add_argument("--dialect", choices=DIALECTS, default="duckdb", help="default: duckdb")
     parser.set_defaults(json=False)
+
+
+def add(parser: argparse.ArgumentParser, *, fits: bool, moves: bool) -> None:
+    group = parser.add_argument_group("next month")
+    if fits:
+        group.add_argument("--like", type=Path, metavar="MODEL", help="take this model's choices and segment numbers")
+    else:
+        group.add_argument("--fail-on-drift", action="store_true", help="write the outputs, then exit 3 on drift")
+    if moves:
+        group.add_argument("--earlier", type=Path, metavar="FILE", help="the earlier rows, to see who moved where")
+        group.add_argument("--earlier-as-of", metavar="DATE", help="the earlier log's last day; alone, that of FILE")
+        group.add_argument("--id", metavar="COLUMN", help="who is who in both (default: the first shared identifier)")
+        group.add_argument("--moves", type=Path, metavar="MOVES.csv", help="write each one's two segments")
