@@ -17,10 +17,8 @@ from gmm_core.project.files import InMemory, OnDisk
 from gmm_core.project.keywords import RULES, plan_of
 from gmm_core.project.opening import open_project
 from gmm_core.project.outputs import Outputs
-from gmm_core.saved.scoring import SavedModel, with_columns
+from gmm_core.saved.scoring import Data, SavedModel, with_columns
 from gmm_core.segments.membership import segment_columns
-
-Data = pd.DataFrame | Table | str | os.PathLike[str]
 
 
 def read_table(data: Data, **options: Any) -> Table:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from gmm_core.anomalies.summary import headline
 from gmm_core.data.wording import listed
-from gmm_core.data.write.export import rows_csv
 from gmm_core.present.anomaly_view import AnomalyView
 from gmm_core.project import Project, anomalies
 from gmm_core.saved.storage import model_json
@@ -14,17 +13,16 @@ from pages.ui import anomaly_controls as controls
 from pages.ui import anomaly_details as details
 from pages.ui.downloads import download
 from pages.ui.navigation import open_page
+from pages.ui.rows import rows_downloads
 from pages.ui.state import require, require_project
 from pages.ui.text import answer, safe
 from pages.ui.widgets import chart, choose_axes, choose_view
 
 
 def downloads(project: Project, view: AnomalyView) -> None:
-    def rows(_: object) -> bytes:
-        return rows_csv(view.detection.table, view.detection.columns(view.rule))
-
+    detection, added = view.detection, partial(view.detection.columns, view.rule)
     with st.container(horizontal=True):
-        download("Download the rows", "anomalies.csv", rows, primary=True)
+        rows_downloads("Download the rows", "anomalies", detection.table, detection.recipe, added, primary=True)
         download("Download the report", "anomalies-report.html", partial(anomalies.report, project))
         download("Save the model", "anomalies-model.json", lambda _: model_json(project.get(project.anomaly_model)))
 

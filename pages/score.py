@@ -14,7 +14,6 @@ from gmm_core.data.phrases import percent
 from gmm_core.data.prepare.rollup import row_noun
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.data.write.export import rows_csv
 from gmm_core.present.drift_charts import column_chart, then_and_now
 from gmm_core.present.grids import Head
 from gmm_core.present.segment_charts import heads
@@ -24,12 +23,12 @@ from gmm_core.progress import Progress
 from gmm_core.project import Project
 from gmm_core.project.later import moves_under
 from gmm_core.saved.drift.verdict import Drift, check_drift
-from gmm_core.saved.scoring import SavedModel, Scored, score_table
+from gmm_core.saved.scoring import UNREAD_IN_LOG, SavedModel, Scored, score_table
 from gmm_core.segments.model import SegmentModel
-from pages.ui.downloads import download
 from pages.ui.jobs import background
 from pages.ui.later import ON_IDENTIFIER, show_moves, sql_download
 from pages.ui.navigation import open_page
+from pages.ui.rows import rows_downloads
 from pages.ui.scoring import (
     Offer,
     choose_earlier,
@@ -58,7 +57,9 @@ def result(saved: SavedModel, table: Table, scored: Scored, drift: Drift) -> Non
     else:
         answer(f"Flagged {rows[2]:,} of the {size} of {table.name} ({percent(drift.shares[1])}).")
         shares = then_and_now([Head("Flagged", ALERT)], drift.fitted[1:], drift.shares[1:])
-    (st.warning if drift.findings else st.info)(safe(drift.verdict))
+    (st.warning if drift.findings or scored.counts.has_unread else st.info)(safe(drift.verdict))
+    if unread := [*scored.counts.unread, *(note for note in table.notes if note.kind == UNREAD_IN_LOG)]:
+        st.warning("\n".join(f"- {safe(line)}" for line in unread[:SHOWN_COLUMNS]))
     left, right = st.columns(2, gap="large")
     with left:
         chart(shares)
@@ -78,25 +79,24 @@ def preview(table: Table, scored: Scored) -> pd.DataFrame:
     return numbered(table.frame(rows, table.names[:SHOWN_COLUMNS]), rows, added, added_first=True)
 
 
-def scoring(offer: Offer, new: Project) -> None:
-    def work(progress: Progress) -> tuple[SavedModel, Table, Scored, Drift]:
-        saved = offer.make(progress)
+def scoring(offer: Offer, saved: SavedModel, new: Project) -> None:
+    def work(progress: Progress) -> tuple[Table, Scored, Drift]:
         table = saved.rolled_up(new.get(new.read), day, progress).table
         scored = score_table(saved, table)
-        return saved, table, scored, check_drift(saved.model, saved.baseline, scored.counts)
+        return table, scored, check_drift(saved.model, saved.baseline, scored.counts)
 
     day = chosen_day(offer)
     key = (offer.key, new.read, day)
     found = background("scoring", key, work, "Scoring")
     if found:
-        saved, table, scored, drift = found
+        table, scored, drift = found
         result(saved, table, scored, drift)
     if day or (found and saved.provenance and saved.provenance.roll_up):
         day_choice(offer)
     if not found:
         return
     with (buttons := st.container(horizontal=True)):
-        download("Download the scored rows", "scored.csv", lambda _: rows_csv(table, scored.columns), primary=True)
+        rows_downloads("Download the scored rows", "scored", table, saved.model.recipe, lambda: scored.columns, True)
     shown = memo("scored rows", key, lambda: preview(table, scored))
     rows_table(shown)
     order = "first" if isinstance(saved.model, SegmentModel) else "strangest"
@@ -136,13 +136,16 @@ with left:
     model = choose_model()
     if model and model.of_segments:
         sql_download(model.make)
+has_both = model is not None and "score file" in visit().kept
+with top:
+    saved = background("model to score", model.key, model.make, "Preparing the model") if model and has_both else None
 with right:
     st.markdown("**The new file**")
-    new = choose_file()
+    new = choose_file(saved.reading if saved else None, wait=has_both and saved is None)
 with top:
-    if model and new:
-        scoring(model, new)
-    else:
+    if model and saved and new:
+        scoring(model, saved, new)
+    elif saved or not has_both:
         answer("Apply a model to a new file, and see whether the data has changed since the fit.")
         st.markdown(
             "Save a model on the Segments or Anomalies page. The new file needs the same columns, in any order."

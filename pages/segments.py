@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from gmm_core.data.write.export import rows_csv
 from gmm_core.present.segment_view import SegmentView
 from gmm_core.project import Project, segments
 from gmm_core.saved.storage import model_json
@@ -14,6 +13,7 @@ from pages.ui import segment_details as details
 from pages.ui.downloads import download
 from pages.ui.later import since_earlier, sql_download
 from pages.ui.navigation import link, open_page
+from pages.ui.rows import rows_downloads
 from pages.ui.segmentation import require_segmentation, stability_of
 from pages.ui.state import require
 from pages.ui.text import answer, safe
@@ -22,12 +22,10 @@ from pages.ui.widgets import chart, choose_view
 
 
 def downloads(project: Project, chosen: Segmentation) -> None:
-    def rows(_: object) -> bytes:
-        return rows_csv(chosen.table, segment_columns(chosen.model, chosen.assignment))
-
+    added = partial(segment_columns, chosen.model, chosen.assignment)
     with st.container(horizontal=True):
         download("Download the report", "segments-report.html", partial(segments.report, project), primary=True)
-        download("Download the rows", "segments.csv", rows)
+        rows_downloads("Download the rows", "segments", chosen.table, chosen.model.recipe, added)
         download("Save the model", "segments-model.json", lambda _: model_json(project.get(project.segment_model)))
 
 

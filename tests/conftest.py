@@ -83,7 +83,7 @@ class Dashboard:
         kinds = ("title", "header", "subheader", "markdown", "caption", "text", "info", "success", "warning", "error")
         lines = [element.value for kind in kinds for element in getattr(self.app, kind)]
         lines += [f"{metric.label}: {metric.value}" for metric in self.app.metric]
-        return "\n".join(lines).replace("\\", "")
+        return "\n".join(lines).replace("\\", "").replace("\u2060", "")
 
 
 @pytest.fixture

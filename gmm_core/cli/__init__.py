@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -26,8 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if others:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     terminal = Terminal(args.json)
-    # A job that is told to end cleans up as it does after Ctrl-C.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A job that is told to end, or loses its terminal, cleans up as it does after Ctrl-C. Under nohup it goes on.
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [ending for ending in endings if signal.getsignal(ending) != signal.SIG_IGN]
+    previous = {ending: signal.signal(ending, signal.default_int_handler) for ending in heeded}
     try:
         summary, lines = _loaded(args.command).run(args, terminal.progress)
         terminal.result(summary, lines)
@@ -42,10 +43,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         terminal.complain("Stopped.")
         return 130
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        terminal.complain(f"{error.strerror or error}: '{error.filename}'." if error.filename else f"{error}.")
+        return 2
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for ending, handler in previous.items():
+            signal.signal(ending, handler)
     return 0
 
 

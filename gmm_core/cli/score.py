@@ -24,7 +24,7 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
     saved = load_model(args.saved)
     if args.filled and not isinstance(saved.model, SegmentModel):
         raise InputError("--filled needs a model of segments, and this one finds anomalies.")
-    keywords, told, files = keywords_of(args), dict[str, Any](), {}
+    keywords, told, files = keywords_of(args) | {"reading": saved.reading}, dict[str, Any](), {}
     keywords.pop("fail_on_drift", None)
     with open_project(args.file, keywords, {"the model": args.saved}) as (project, outputs):
         source = project.get(project.read, part_of(progress, 0, 0.2))
@@ -33,7 +33,8 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
             rows, plan = project.earlier or project.get(project.read), project.plan
             moves = moves_under(saved, rows, plan.earlier_as_of, source, plan.id, part_of(progress, 0.4, 0.5))
             told, files = {"moves": moves.summary()}, {outputs.moves: moves.csv()} if outputs.moves else {}
-        counts, said = outputs.write(source, partial(_score, saved, outputs.of_rows), files, part_of(progress, 0.5, 1))
+        work = partial(_score, saved, outputs.of_rows)
+        counts, said = outputs.write(source, work, saved.model.recipe.features, files, part_of(progress, 0.5, 1))
     summary = score_summary(saved, counts) | told
     summary |= {"warnings": said + summary["warnings"], "notes": list(map(str, source.notes))}
     return summary, _lines(summary)

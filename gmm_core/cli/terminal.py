@@ -2,13 +2,17 @@
 
 import json
 import math
+import os
 import re
 import shutil
 import sys
 import time
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
+
+from gmm_core.errors import InputError
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -28,11 +32,17 @@ class Terminal:
         self._clear()
         text = json.dumps(_finite(summary)) if self._as_json else "\n".join(map(_inert, lines))
         encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        try:
+            print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+            if not isinstance(error, BrokenPipeError):  # which is no fault, after `| head`
+                raise InputError(f"Cannot print the result: {error.strerror}.") from error
 
     def complain(self, message: str) -> None:
-        self._clear()
-        print(f"gmm: {_inert(message)}", file=sys.stderr)
+        with suppress(OSError):  # the terminal may be gone
+            self._clear()
+            print(f"gmm: {_inert(message)}", file=sys.stderr)
 
     def _draw(self, line: str) -> None:
         width = shutil.get_terminal_size().columns - 1

@@ -139,7 +139,7 @@ class Project:
 
     @property
     def segment_model(self) -> Step[SavedModel]:
-        return Step(_segment_model, self.segmentation, self.plan, self.roll_up, self.like)
+        return Step(_segment_model, self.segmentation, self.plan, self.roll_up, self.like, self.read)
 
     # Carrying on from an earlier model
 
@@ -194,7 +194,7 @@ class Project:
 
     @property
     def anomaly_model(self) -> Step[SavedModel]:
-        return Step(_anomaly_model, self.detection, self.rule, self.part_scorer, self.plan, self.roll_up)
+        return Step(_anomaly_model, self.detection, self.rule, self.part_scorer, self.plan, self.roll_up, self.read)
 
 
 def _roll_up(log: Source, asked: PerChoices, keep: tuple[str | None, ...], like: SavedModel | None) -> RollUp:
@@ -260,11 +260,14 @@ def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:
     return compare(fitted.table, fitted.search, fitted.assignment, fitted.choices.outcome, progress)
 
 
-def _segment_model(chosen: Segmentation, plan: Plan, rolled: RollUp | None, like: SavedModel | None) -> SavedModel:
+def _segment_model(
+    chosen: Segmentation, plan: Plan, rolled: RollUp | None, like: SavedModel | None, read: Source
+) -> SavedModel:
     origin = Provenance.of(
         chosen.table, chosen.choices, options=plan.options, settings=plan.search, k=plan.chosen_k, roll_up=rolled
     )
-    return with_baseline(chosen.model, chosen.table, provenance=replace(origin, last_number=later.last_number(like)))
+    origin = replace(origin, last_number=later.last_number(like), reading=read.table.reading())
+    return with_baseline(chosen.model, chosen.table, provenance=origin)
 
 
 def _asked_rule(detection: Detection, rule: Rule, costs: tuple[float, float] | None) -> Rule:
@@ -282,10 +285,15 @@ def _rule(rule: Rule, scorer: PartScorer | None, source: Source) -> Rule:
 
 
 def _anomaly_model(
-    detection: Detection, rule: Rule, scorer: PartScorer | None, plan: Plan, rolled: RollUp | None
+    detection: Detection, rule: Rule, scorer: PartScorer | None, plan: Plan, rolled: RollUp | None, read: Source
 ) -> SavedModel:
     origin = Provenance.of(
-        detection.table, detection.choices, options=plan.options, seed=plan.search.seed, roll_up=rolled
+        detection.table,
+        detection.choices,
+        options=plan.options,
+        seed=plan.search.seed,
+        roll_up=rolled,
+        reading=read.table.reading(),
     )
     return with_baseline(
         scorer.model if scorer else detection.model(rule), detection.table, detection.flags(rule), origin

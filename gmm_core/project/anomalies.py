@@ -36,9 +36,8 @@ def run(project: Project, outputs: Outputs, progress: Progress = silent) -> dict
     files: dict[Path, bytes] = {}
     if outputs.model:
         files[outputs.model] = model_json(project.get(project.anomaly_model))
-    if outputs.report:
-        files[outputs.report] = report(project).encode()
-    counts, on_files = outputs.write(source, work, files, part_of(progress, 0.7, 1))
+    counts, on_files = outputs.write(source, work, detection.recipe.features, files, part_of(progress, 0.7, 1))
+    outputs.write_report(partial(report, project))
     if scorer and source.table.n_rows < source.n_rows:
         summary = on_all_rows(summary, scorer.model, counts, source.n_rows)
     notes = [str(note) for note in (*source.notes, *detection.recipe.notes)]

@@ -86,10 +86,9 @@ def run(
         files |= {outputs.moves: moves.csv()} if outputs.moves else {}
     if outputs.model:
         files[outputs.model] = model_json(project.get(project.segment_model))
-    if outputs.report:
-        files[outputs.report] = report(project).encode()
     work = partial(_assign, chosen.model, chosen.assignment if isinstance(source, Whole) else None, outputs.of_rows)
-    counts, on_files = outputs.write(source, work, files, part_of(progress, 0.9, 1))
+    counts, on_files = outputs.write(source, work, chosen.model.recipe.features, files, part_of(progress, 0.9, 1))
+    outputs.write_report(partial(report, project))
     on_table = [note.text] if (note := log_warning(chosen.table)) else []
     if total and chosen.table.n_rows < chosen.all_rows:
         on_table.append(f"The shares of '{total.name}' are from the sample of {chosen.table.n_rows:,} rows.")

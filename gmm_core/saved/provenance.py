@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from gmm_core.data.options import AUTOMATIC, ReadOptions
+from gmm_core.data.options import AUTOMATIC, Reading, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.prepare.rollup import RollUp
 from gmm_core.data.table import Table
@@ -23,6 +23,7 @@ class Provenance:
     k: int | None = None  # the number of segments, if the user chose it
     roll_up: RollUp | None = None  # if the file was a log
     last_number: int = 0  # the highest that a segment has had in the models that this one carries on
+    reading: Reading = Reading()  # of the file; for a roll-up, that is the log
 
     @classmethod
     def of(cls, table: Table, choices: Choices, **others: Any) -> "Provenance":

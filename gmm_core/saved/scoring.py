@@ -1,27 +1,35 @@
 """A saved model applied to new rows, with a check that they still resemble the fitted ones."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.data.options import Reading, ReadOptions
 from gmm_core.data.parts.source import Source, Whole
 from gmm_core.data.prepare.rollup import roll_up
-from gmm_core.data.read.tables import table_from_frame
+from gmm_core.data.read.tables import read_as, read_table, table_from_frame
 from gmm_core.data.table import Table
 from gmm_core.data.write.export import added_names
 from gmm_core.errors import InputError
+from gmm_core.notes import Note
 from gmm_core.progress import Progress, silent
 from gmm_core.saved.drift.columns import column_baselines, column_edges, column_tallies
 from gmm_core.saved.drift.verdict import Baseline, Counts, check_drift, effective_rows
 from gmm_core.saved.provenance import Provenance
+from gmm_core.saved.unread import unread_cells
 from gmm_core.segments.membership import row_weights, segment_columns, segment_summary, slot_counts
 from gmm_core.segments.model import SegmentModel
 
+Data = pd.DataFrame | Table | str | os.PathLike[str]
+UNREAD_IN_LOG = "unread in the log"
 _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.string(): pd.StringDtype(na_value=np.nan)}
 
 
@@ -41,26 +49,46 @@ class SavedModel:
     baseline: Baseline
     provenance: Provenance | None = None  # None in a file of version 1
 
+    @property
+    def reading(self) -> Reading:
+        """How the fitted file was read, which is how new rows are."""
+        return self.provenance.reading if self.provenance else Reading()
+
     def rolled_up(self, source: Source, as_of: str | None = None, progress: Progress = silent) -> Source:
         """The rows to score: a log's customers if the model was fitted on a log, unless it is given those already."""
         plan, table = self.provenance.roll_up if self.provenance else None, source.table
         if plan and not plan.made(table):
-            return Whole(roll_up(source, plan, as_of, progress))
+            customers = roll_up(source, plan, as_of, progress)
+            unread = [Note(UNREAD_IN_LOG, str(found), True) for found in unread_cells(table, plan.needed)]
+            return Whole(replace(customers, notes=(*customers.notes, *unread)))
         if as_of:
             raise InputError("--as-of is for a log, scored by a model that was fitted with --per.")
         return source
 
-    def score(self, frame: pd.DataFrame, as_of: str | None = None) -> pd.DataFrame:
-        """A copy of the frame, or a log's customers, with the model's columns added. Columns are matched by name."""
-        frame = pd.DataFrame(frame)
-        read = table_from_frame(frame)
-        table = self.rolled_up(Whole(read), as_of).table
-        return with_columns(frame if table is read else table.frame(), score_table(self, table).columns)
+    def score(self, frame: Data, as_of: str | None = None) -> pd.DataFrame:
+        """A copy of the rows, or a log's customers, with the model's columns added. Columns are matched by name.
 
-    def drift(self, frame: pd.DataFrame, as_of: str | None = None) -> dict[str, Any]:
-        """What `gmm score --json` says about the frame: its shares or flag rate, and the columns that moved."""
-        table = self.rolled_up(Whole(table_from_frame(pd.DataFrame(frame))), as_of).table
+        Cells that could not be read give a warning.
+        """
+        read = self._read(frame)
+        table = self.rolled_up(Whole(read), as_of).table
+        scored = score_table(self, table)
+        for sentence in (*scored.counts.unread, *(note for note in table.notes if note.kind == UNREAD_IN_LOG)):
+            warn(str(sentence), stacklevel=2)
+        is_frame = table is read and not isinstance(frame, Table | str | os.PathLike)
+        return with_columns(pd.DataFrame(frame) if is_frame else table.frame(), scored.columns)  # type: ignore[arg-type]
+
+    def drift(self, frame: Data, as_of: str | None = None) -> dict[str, Any]:
+        """What `gmm score --json` says about the rows: their shares or flag rate, and the columns that moved."""
+        table = self.rolled_up(Whole(self._read(frame)), as_of).table
         return score_summary(self, score_table(self, table).counts)
+
+    def _read(self, rows: Data) -> Table:
+        if isinstance(rows, Table):
+            return read_as(rows, self.reading)
+        if isinstance(rows, str | os.PathLike):
+            return read_table(Path(rows), options=ReadOptions(reading=self.reading))
+        return table_from_frame(pd.DataFrame(rows), options=ReadOptions(reading=self.reading))
 
     def sql(self, table: str, dialect: str = "duckdb") -> str:
         """A SELECT of a database table's columns, and of each row's segment as `score` gives it."""
@@ -124,13 +152,16 @@ def score_table(saved: SavedModel, table: Table) -> Scored:
     groups = slot_counts(slots, len(baseline.shares) + 1, weights)
     tallies = column_tallies(model.recipe, [column.edges for column in baseline.columns], table, weights)
     lacks_weights = any(name not in table for name in _weight_columns(model))
-    return Scored(columns, Counts(groups, tallies, at_fault, float(weights @ weights), lacks_weights))
+    unread, in_log = unread_cells(table, model.recipe.features), any(n.kind == UNREAD_IN_LOG for n in table.notes)
+    return Scored(columns, Counts(groups, tallies, at_fault, float(weights @ weights), lacks_weights, unread, in_log))
 
 
 def score_summary(saved: SavedModel, counts: Counts) -> dict[str, Any]:
     """What `gmm score` reports."""
     model, drift = saved.model, check_drift(saved.model, saved.baseline, counts)
-    warnings = [drift.verdict, *drift.findings, *drift.notes] if drift.findings else drift.notes
+    warnings = [*map(str, counts.unread), *drift.findings, *drift.notes]
+    if drift.findings or counts.has_unread:
+        warnings.insert(0, drift.verdict)
     if isinstance(model, SegmentModel):
         summary = {"kind": "segments", **segment_summary(model, counts.groups, warnings)}
         for segment, share in zip(summary["segments"], drift.fitted, strict=True):
@@ -149,4 +180,5 @@ def score_summary(saved: SavedModel, counts: Counts) -> dict[str, Any]:
     moved = [
         {"name": c.name, "distance": c.distance, "findings": list(c.findings)} for c in drift.columns if c.findings
     ]
+    summary["unread"] = [{"name": u.column, "cells": u.cells, "examples": list(u.examples)} for u in counts.unread]
     return {**summary, "drift": {"found": bool(drift.findings), "verdict": drift.verdict, "columns": moved}}

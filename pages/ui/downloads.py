@@ -17,6 +17,7 @@ from pages.ui.jobs import background
 from pages.ui.visit import Job, visit
 
 MIME = {".csv": "text/csv", ".json": "application/json", ".html": "text/html"}
+MIME[".xlsx"] = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 Make = Callable[[Progress], bytes | str]
 
 _FETCH = """<script>(function press(tries) {

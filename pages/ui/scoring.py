@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 
 import streamlit as st
 
 from gmm_core.data.examples import customers
-from gmm_core.data.options import AUTOMATIC
+from gmm_core.data.options import AUTOMATIC, Reading
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.frames import fit_segments
@@ -84,12 +84,13 @@ def _take_model(content: bytes, name: str) -> None:
         st.session_state.pop("model refused", None)
 
 
-def choose_file() -> Project | None:
-    """Draw the uploader for the new file, and how it was read. Returns it once it has been read."""
-    uploader("Upload the new file: CSV, TSV, Excel or Parquet", "new", lambda *file: _use(Project(Upload.of(*file))))
+def choose_file(reading: Reading | None, wait: bool) -> Project | None:
+    """Draw the uploader for the new file, and how it was read. Returns it once it has been read, by that `reading`."""
+    uploader("Upload the new file", "new", lambda *file: _use(Project(Upload.of(*file))))
     new: Project | None = visit().kept.get("score file")
-    if new is None:
+    if new is None or wait:
         return None
+    new = new.changed(reading=reading)
     table = background("new file", new.table, partial(new.get, new.table), "Reading the file")
     if table:
         st.caption(f"In use: **{safe(new.file.name)}**, {counted(table.n_rows, 'row')}")
@@ -146,8 +147,8 @@ def refit_button(saved: SavedModel, new: Project) -> None:
     hint = f"With this model's choices. {kept}This file takes the place of the data that you have loaded."
     if st.button("Fit again on this file", help=hint):
         plan = plan_like(model_json(saved)).changed(as_of=own.rolling.as_of, earlier_as_of=own.earlier_as_of, id=own.id)
-        if own.options != AUTOMATIC:
-            plan = plan.changed(options=own.options)
+        if (options := replace(own.options, reading=None)) != AUTOMATIC:
+            plan = plan.changed(options=options)
         load(Project(new.file, plan, earlier=new.earlier))
         for name in ("score file", "score earlier", "score day"):
             visit().kept.pop(name, None)

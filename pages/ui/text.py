@@ -9,6 +9,11 @@ import streamlit as st
 from gmm_core.errors import InputError
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit looks for addresses, :names: and arrows after the escapes are gone. An invisible joiner breaks them up.
+_STILL_MARKUP = re.compile(
+    r"(?<=www)(?=\.)|(?<=:)(?=[^\s\d]|\d+:(?!\d))|(?<=\S)(?=@)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE
+)
+_JOINER = "\u2060"
 # Marks that work in pairs become their wide twins. All other syntax is parted by a character that has no width.
 _PAIRED = {mark: re.compile(re.escape(mark)) for mark in "*`$~"} | {"_": re.compile(r"(?<![^\W_])_|_(?![^\W_])")}
 _FULL_WIDTH = ord("\N{FULLWIDTH ASTERISK}") - ord("*")
@@ -16,8 +21,8 @@ _OPENER = re.compile(r"^(?=[-+*#>\[]|\d+[.)])|[\]<&@]|:(?=\S)|(?i:www)|-(?=[->])
 
 
 def safe(text: object) -> str:
-    """`text` on one line with its punctuation escaped, so that it makes no image, formula or formatting."""
-    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(str(text).split()))
+    """`text` on one line with its punctuation escaped, so that it makes no image, formula, link or formatting."""
+    return _PUNCTUATION.sub(r"\\\g<0>", _STILL_MARKUP.sub(_JOINER, " ".join(str(text).split())))
 
 
 def label(text: object) -> str:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 def add(parser: argparse.ArgumentParser, fits: bool, fills: bool) -> None:
     group = parser.add_argument_group("output")
-    group.add_argument("--out", type=Path, metavar="ROWS.csv", help="write every row with its result")
+    group.add_argument(
+        "--out", type=Path, metavar="ROWS.csv", help="write every row with its result; or .xlsx, or .parquet"
+    )
     if fills:
         group.add_argument("--filled", type=Path, metavar="ROWS.csv", help="write the table with its gaps filled")
     if fits:

@@ -105,7 +105,7 @@ class InParts:
         self, work: Export, paths: Sequence[Path], progress: Progress, measures: Collection[str] = ()
     ) -> tuple[Any, set[str]]:
         """A path with a suffix becomes one file, and any other a folder with a CSV file for each part."""
-        fitted = [self.table[name].name for name in measures if name in self.table]
+        fitted = [self.table[name].name for name in measures if name in self.table and self.table[name].codes is None]
         with ExitStack() as stack:
             for path in paths:
                 check_rows_path(path, self.n_rows, len(self.table.columns))

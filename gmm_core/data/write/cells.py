@@ -32,7 +32,8 @@ class ExportedRows:
         extra = {names[name]: v if isinstance(v, pa.DictionaryArray) else frame_cells(v) for name, v in added.items()}
         fills = {table[name].name: values for name, values in (filled or {}).items()}
         fitted = [table[name] for name in (*measures, *fills) if name in table]
-        return cls(table, extra, fills, frozenset(column.name for column in fitted if column.numbers is not None))
+        numeric = [column.name for column in fitted if column.numbers is not None and column.codes is None]
+        return cls(table, extra, fills, frozenset(numeric))
 
     @property
     def names(self) -> list[str]:

@@ -1,6 +1,7 @@
 """A table's rows with added columns, as CSV, a workbook or Parquet.
 
-Only the fitted `measures` are written as plain numbers. Every other cell comes back as it was typed.
+`measures` names the fitted columns: those that are no categories are written as plain numbers.
+Every other cell comes back as it was typed.
 """
 
 import io

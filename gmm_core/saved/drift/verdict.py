@@ -8,6 +8,7 @@ from gmm_core.anomalies.model import AnomalyModel
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted, listed
 from gmm_core.saved.drift.columns import ColumnBaseline, ColumnDrift, column_drifts, differs
+from gmm_core.saved.unread import Unread, merged
 from gmm_core.segments.model import SegmentModel
 
 SHARE_MOVED = 0.05
@@ -34,11 +35,18 @@ class Counts:
     at_fault: np.ndarray  # flagged rows, by the feature most at fault
     squares: float  # of the weights
     lacks_weights: bool  # that the model was fitted with
+    unread: tuple[Unread, ...] = ()
+    unread_in_log: bool = False  # from which the rows were made
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(self.unread) or self.unread_in_log
 
     def __add__(self, other: "Counts") -> "Counts":
         columns = [a + b for a, b in zip(self.columns, other.columns, strict=True)]
         at_fault, squares = self.at_fault + other.at_fault, self.squares + other.squares
-        return Counts(self.groups + other.groups, columns, at_fault, squares, self.lacks_weights)
+        unread = merged(self.unread + other.unread)
+        return Counts(self.groups + other.groups, columns, at_fault, squares, self.lacks_weights, unread)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +112,8 @@ def _compared(model: SegmentModel | AnomalyModel, baseline: Baseline, counts: Co
         )
     elif findings:
         verdict = "No single column has moved, but the results differ from the fitted ones."
+    elif counts.has_unread:
+        verdict = "Some cells could not be read, and count as missing. Mend them before you rely on their rows."
     elif rows.sum() < FEW_ROWS:
         verdict = "There are too few rows to tell whether the data has changed since the fit."
     else:

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from gmm_core.data.options import ColumnReading, Reading, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
@@ -108,3 +108,4 @@ class ProvenanceRecord(Record):
     k: Counting | None
     roll_up: RollUpRecord | None = None
     last_number: Whole = 0
+    reading: ReadingRecord = field(default_factory=lambda: ReadingRecord.of(Reading()))
