@@ -112,7 +112,8 @@ def shaded_table(heads: Sequence[Head], lines: Sequence[Line], ends: tuple[str, 
 def _cells(heads: Sequence[Head], line: Line) -> str:
     return "".join(
         f'<td{" class=matched" if j in line.matched else ""} style="background: {_shade(shade)}">'
-        f"<small>{escape(head.short or head.name)}</small>{escape(label)}</td>"
+        f"<small>{mark(head.paint) if head.paint else ''}{escape(head.short.strip('.') or head.name)}</small>"
+        f"{escape(label)}</td>"
         for j, (head, label, shade) in enumerate(zip(heads, line.labels, np.nan_to_num(line.shades), strict=True))
     )
 

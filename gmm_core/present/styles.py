@@ -13,7 +13,8 @@ BLOCK_STYLE = """
 .blocks .tile b { display: block; font-size: 1.7em; line-height: 1.15; }
 .blocks .card { border-top: 6px solid; padding-top: 10px; line-height: 1.3; overflow-wrap: anywhere; }
 .blocks .card h3 { font-size: 1.15em; font-weight: 600; line-height: 1.25; min-height: 2.5em; margin: 0; padding: 0; }
-.blocks .card .tiles { gap: 6px 18px; }
+.blocks .card .tiles { gap: 6px 12px; }
+.blocks .card .tile { flex: 1 1 5.5em; }
 .blocks .card table { font-size: 0.87em; }
 .blocks .card p { margin: 8px 0 0; }
 .blocks .card :is(th, td) { padding: 4px 0; }

@@ -15,7 +15,7 @@ import pandas as pd
 from gmm_core.present import grids
 from gmm_core.present.grids import Html
 
-TITLE_LETTERS = 40  # in one line of an axis's title, which then fits a phone
+TITLE_LETTERS = 36  # in one line of an axis's title, which then fits a phone
 REPORT_CONFIG = {
     # The renderer measures text in the first of these, and the others have its widths.
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
@@ -59,7 +59,7 @@ def picture(chart: Any) -> Picture:
         entries |= {entry[0]: entry for entry in _lifted_legend(encoding)}
         for axis in (encoding[side] for side in "xy" if side in encoding):
             if isinstance(axis.get("title"), str) and len(axis["title"]) > TITLE_LETTERS:
-                axis["title"] = textwrap.wrap(axis["title"], TITLE_LETTERS, max_lines=3, placeholder="…")
+                axis["title"] = textwrap.wrap(axis["title"], TITLE_LETTERS, max_lines=4, placeholder="…")
     spec["config"] = {"axis": {"titlePadding": 8, "labelPadding": 6, "labelSeparation": 4}}
     spec["padding"] = {"left": 4, "right": 8, "top": 6, "bottom": 4}
     return Picture(

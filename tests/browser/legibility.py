@@ -12,6 +12,7 @@ _FAULTS = """(roots, smallest) => roots.filter(root => root.checkVisibility()).f
         const node = walker.currentNode, text = node.data.trim(), element = node.parentElement;
         if (!text || !element.checkVisibility({opacityProperty: true, visibilityProperty: true})) continue;
         const range = document.createRange(), zoom = element.getScreenCTM?.();
+        const block = element.closest('text') ?? node;  // whose lines cannot overlap
         range.selectNodeContents(node);
         const size = parseFloat(getComputedStyle(element).fontSize) * (zoom ? Math.hypot(zoom.a, zoom.b) : 1);
         if (size < smallest) faults.push(`too small: ${text}`);
@@ -24,9 +25,9 @@ _FAULTS = """(roots, smallest) => roots.filter(root => root.checkVisibility()).f
             const across = other => Math.min(box.right, other.right) - Math.max(box.left, other.left);
             const down = other => Math.min(box.bottom, other.bottom) - Math.max(box.top, other.top);
             for (const other of boxes)
-                if (other.node !== node && across(other.box) > 1 && down(other.box) > 0.35 * size)
+                if (other.block !== block && across(other.box) > 1 && down(other.box) > 0.35 * size)
                     faults.push(`overlap: ${text} / ${other.text}`);
-            boxes.push({box, node, text});
+            boxes.push({box, block, text});
         }
     }
     return faults;
