@@ -115,7 +115,7 @@ def test_a_log_goes_from_upload_to_a_report(visitor, tmp_path):
 
 
 def test_pause_stops_the_player_whenever_it_is_pressed(visitor):
-    visitor.open("em_steps").main.get_by_text(APPLES, exact=True).click()
+    visitor.open("em_steps").main.get_by_text("Apples", exact=True).click()
     play, pause = (visitor.settle().main.get_by_role("button", name=name) for name in ("Play", "Pause"))
     for delay in (700, 780):  # around the timer's beat
         play.click()

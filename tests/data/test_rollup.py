@@ -3,11 +3,14 @@ import pandas as pd
 import pytest
 
 from gmm_core.data.examples import customers, purchases, sensors
-from gmm_core.data.parts.source import Whole
+from gmm_core.data.options import AUTOMATIC
+from gmm_core.data.parts import cutting
+from gmm_core.data.parts.source import Whole, open_source
 from gmm_core.data.prepare.recipe import Choices, learn_recipe
-from gmm_core.data.prepare.rollup import PerChoices, RollUp, log_warning, plan_roll_up, roll_up, suggest_per
+from gmm_core.data.prepare.rollup import PerChoices, RollUp, log_warning, plan_roll_up, roll_up, shelves, suggest_per
 from gmm_core.data.read.tables import read_table, table_from_frame
 from gmm_core.errors import InputError
+from gmm_core.progress import silent
 
 LOG = purchases(3, 300)
 SMALL = b"""bill,when,who,n,each,tier,left
@@ -67,6 +70,19 @@ def test_the_figures_equal_a_plain_roll_up():
 
 def test_only_recency_frequency_and_money_are_fitted_by_default():
     assert learn_recipe(rolled(LOG), Choices()).features == ("recency_days", "frequency", "monetary")
+
+
+def test_a_log_in_parts_and_on_shelves_gives_the_same_table(tmp_path, monkeypatch):
+    LOG.to_csv(tmp_path / "log.csv", index=False, date_format="%d/%m/%Y %H:%M")
+    whole = read_table(tmp_path / "log.csv")
+    plan = plan_roll_up(whole, PerChoices("Customer", mix="Category"))
+    wanted = roll_up(Whole(whole), plan).frame()
+    monkeypatch.setattr(cutting, "PART_BYTES", 2**12)  # some parts then hold only days that could be months
+    monkeypatch.setattr(shelves, "LINES_A_SHELF", 1500)
+    monkeypatch.setattr(shelves, "BYTES_IN_MEMORY", 2**10)
+    with open_source(tmp_path, AUTOMATIC, None, silent) as source:
+        assert plan_roll_up(source.table, PerChoices("Customer", mix="Category")) == plan
+        pd.testing.assert_frame_equal(roll_up(source, plan).frame(), wanted)
 
 
 def shapes():

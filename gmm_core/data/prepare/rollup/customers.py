@@ -50,7 +50,9 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
     plan = _fitted_to(log, plan, day)
     lines, last_day = Counter[str](), NEVER
     with closing(Shelves(source.n_rows)) as shelves:
-        for sums in source.total(partial(_summed, plan, day), progress, "Summing up the log"):
+        for sums in source.each(
+            partial(_summed, plan, day), progress, "Summing up the log", (*plan.needed, *plan.carried)
+        ):
             shelves.add(sums)
             lines, last_day = lines + sums.lines, max(last_day, sums.last_day)
         if not lines["used"]:
@@ -95,8 +97,8 @@ def _fitted_to(log: Table, plan: RollUp, as_of: int | None) -> RollUp:
     return replace(plan, carried=tuple(name for name in plan.carried if name in log))
 
 
-def _summed(plan: RollUp, as_of: int | None, piece: Piece) -> list[Sums]:
-    return [summed(plan, as_of, piece.table)]
+def _summed(plan: RollUp, as_of: int | None, piece: Piece) -> Sums:
+    return summed(plan, as_of, piece.table)
 
 
 def _finished(pieces: list[Sums]) -> pa.Table:
