@@ -60,13 +60,11 @@ def result(saved: SavedModel, table: Table, scored: Scored, drift: Drift) -> Non
     (st.warning if drift.findings or scored.counts.has_unread else st.info)(safe(drift.verdict))
     if unread := [*scored.counts.unread, *(note for note in table.notes if note.kind == UNREAD_IN_LOG)]:
         st.warning("\n".join(f"- {safe(line)}" for line in unread[:SHOWN_COLUMNS]))
-    left, right = st.columns(2, gap="large")
-    with left:
-        chart(shares)
-        bullets(drift.findings + drift.notes)
-    with right:
-        labels = [f"{column.name} (moved)" if column.findings else column.name for column in drift.columns]
-        chart(column_chart(drift.columns[labels.index(st.selectbox("A column, when fitted and now", labels))]))
+    bullets(drift.findings + drift.notes)
+    chart(shares)
+    labels = [f"{column.name} (moved)" if column.findings else column.name for column in drift.columns]
+    with st.expander("Each column, when fitted and now", any(column.findings for column in drift.columns)):
+        chart(column_chart(drift.columns[labels.index(st.selectbox("Column", labels, width=360))]))
 
 
 def preview(table: Table, scored: Scored) -> pd.DataFrame:
@@ -135,7 +133,7 @@ with left:
     st.markdown("**The model**")
     model = choose_model()
     if model and model.of_segments:
-        sql_download(model.make)
+        sql_download(model.make, model.of_log)
 has_both = model is not None and "score file" in visit().kept
 with top:
     saved = background("model to score", model.key, model.make, "Preparing the model") if model and has_both else None

@@ -50,7 +50,7 @@ else:
 
 details.cards(view, grades)
 downloads(project, chosen)
-sql_download(partial(project.get, project.segment_model))
+sql_download(partial(project.get, project.segment_model), bool(project.roll_up))
 since_earlier(project, chosen.table)
 
 st.subheader("A closer look", anchor=False)

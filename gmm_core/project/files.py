@@ -2,14 +2,14 @@
 
 import hashlib
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.parts.source import Source, Whole, open_source
-from gmm_core.data.read.tables import read_table, table_from_frame
+from gmm_core.data.read.tables import read_as, read_table, table_from_frame
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress
@@ -57,9 +57,9 @@ class InMemory:
     def open(self, options: ReadOptions, progress: Progress) -> Source:
         if not isinstance(self.rows, Table):
             return Whole(table_from_frame(self.rows, self.name, options))
-        if options != AUTOMATIC:
+        if replace(options, reading=None) != AUTOMATIC:
             raise InputError("This table has been read already. Give the reading options to read_table.")
-        return Whole(self.rows)
+        return Whole(read_as(self.rows, options.reading) if options.reading else self.rows)
 
 
 File = Upload | OnDisk | InMemory

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gmm_core.data.options import AUTOMATIC, ReadOptions
+from gmm_core.data.options import ReadOptions
 from gmm_core.data.parts.source import Source
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.prepare.rollup import PerChoices, RollUp
@@ -49,7 +49,7 @@ def plan_like(content: bytes) -> Plan:
 
 
 def _options(saved: SavedModel) -> ReadOptions:
-    return replace(saved.provenance.options, set_aside=(), put_back=()) if saved.provenance else AUTOMATIC
+    return ReadOptions(reading=saved.reading)
 
 
 def _features(saved: SavedModel) -> Choices:

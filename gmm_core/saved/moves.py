@@ -62,8 +62,10 @@ class Moves:
             f"Of the {both:,} in both files, matched by '{self.id}', {percent(stayed / both)} stayed in their "
             f"{self.model.noun} and {moved:,} moved."
         )
-        if arrived or left:
-            said += f" Besides, {arrived:,} arrived and {left:,} left."
+        if others := [f"{count:,} {kind}" for count, kind in ((arrived, "arrived"), (left, "left")) if count]:
+            said += f" Besides, {' and '.join(others)}."
+        if moved and self.model is not self.earlier:
+            said += " Some moves may come from borders that shifted in the refit."
         if self.skipped:
             said += f" This leaves out {counted(self.skipped, 'row')} with no identifier or no {self.model.noun}."
         return said

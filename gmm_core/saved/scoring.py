@@ -90,11 +90,11 @@ class SavedModel:
             return read_table(Path(rows), options=ReadOptions(reading=self.reading))
         return table_from_frame(pd.DataFrame(rows), options=ReadOptions(reading=self.reading))
 
-    def sql(self, table: str, dialect: str = "duckdb") -> str:
-        """A SELECT of a database table's columns, and of each row's segment as `score` gives it."""
+    def sql(self, table: str, dialect: str = "duckdb", from_log: bool = False, as_of: str | None = None) -> str:
+        """A SELECT of a database table's rows, or of a log's customers, with their segments as `score` gives them."""
         from gmm_core.saved.sql.query import select  # sqlglot is slow to import
 
-        return select(self, table, dialect)
+        return select(self, table, dialect, from_log, as_of)
 
 
 def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

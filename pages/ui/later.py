@@ -68,14 +68,15 @@ def show_moves(moves: Moves) -> None:
     download("Download who moved", "moves.csv", lambda _: moves.csv())
 
 
-def sql_download(make: Callable[[Progress], SavedModel]) -> None:
-    """The query for the model that `make` gives."""
+def sql_download(make: Callable[[Progress], SavedModel], of_log: bool) -> None:
+    """The query for the model that `make` gives, which may be of a log."""
     with st.expander("Assign the segments in a database"):
         st.caption("One SELECT that gives each row of a table the same segment as it gets here.")
+        from_log = of_log and st.checkbox("The table is the log itself", True, "sql log", persist_state="session")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            table = st.text_input("Table", "customers", key="sql table", persist_state="session", width=260)
+            table = st.text_input("Table", "my_table", key="sql table", persist_state="session", width=260)
             names = {label: name for name, label in DIALECTS.items()}
             dialect = names[
                 st.selectbox("Database", list(names), key="sql dialect", persist_state="session", width=200)
             ]
-            download("Download the SQL", "segments.sql", lambda progress: make(progress).sql(table, dialect))
+            download("Download the SQL", "segments.sql", lambda progress: make(progress).sql(table, dialect, from_log))

@@ -9,7 +9,7 @@ from functools import partial
 import streamlit as st
 
 from gmm_core.data.examples import customers
-from gmm_core.data.options import AUTOMATIC, Reading
+from gmm_core.data.options import Reading
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.frames import fit_segments
@@ -39,6 +39,7 @@ class Offer:
     key: Hashable
     make: Callable[[Progress], SavedModel]
     of_segments: bool = True
+    of_log: bool = False
     project: Project | None = None  # that it comes from
 
 
@@ -69,7 +70,8 @@ def _current_models() -> dict[str, Offer]:
     if job_name(project.detection) in visit().jobs and not project.has(project.search):
         steps = dict(reversed(steps.items()))
     return {
-        name: Offer(name, step, partial(project.get, step), name == SEGMENTS, project) for name, step in steps.items()
+        name: Offer(name, step, partial(project.get, step), name == SEGMENTS, bool(project.roll_up), project)
+        for name, step in steps.items()
     }
 
 
@@ -80,7 +82,8 @@ def _take_model(content: bytes, name: str) -> None:
         st.session_state["model refused"] = f"{name} was not loaded. {error}"
     else:
         digest, of_segments = hashlib.sha256(content).hexdigest(), isinstance(saved.model, SegmentModel)
-        visit().kept["score model"] = Offer(name, digest, lambda _: saved, of_segments)
+        of_log = bool(saved.provenance and saved.provenance.roll_up)
+        visit().kept["score model"] = Offer(name, digest, lambda _: saved, of_segments, of_log)
         st.session_state.pop("model refused", None)
 
 
@@ -147,9 +150,7 @@ def refit_button(saved: SavedModel, new: Project) -> None:
     hint = f"With this model's choices. {kept}This file takes the place of the data that you have loaded."
     if st.button("Fit again on this file", help=hint):
         plan = plan_like(model_json(saved)).changed(as_of=own.rolling.as_of, earlier_as_of=own.earlier_as_of, id=own.id)
-        if (options := replace(own.options, reading=None)) != AUTOMATIC:
-            plan = plan.changed(options=options)
-        load(Project(new.file, plan, earlier=new.earlier))
+        load(Project(new.file, replace(plan, options=own.options), earlier=new.earlier))
         for name in ("score file", "score earlier", "score day"):
             visit().kept.pop(name, None)
         st.switch_page(FOLDER / ("segments.py" if of_segments else "anomalies.py"))

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from gmm_core import InputError, load_model
+from gmm_core import InputError, fit_segments, load_model
+from gmm_core.data.examples import purchases
 from gmm_core.data.prepare.measure import Measure
 from gmm_core.data.prepare.recipe import Category, Recipe
 from gmm_core.data.read.tables import table_from_frame
@@ -66,8 +67,7 @@ def model(family="gaussian", full=True, segment_of=(0, 1, 0, 2)):
     return with_baseline(named, table_from_frame(rows()))
 
 
-def run(saved, frame, database):
-    frame, text = frame.assign(place=range(len(frame))), saved.sql("shop", database)
+def executed(text, frame, database):
     if database == "duckdb":
         with duckdb.connect(config={"threads": 1}) as connection:
             connection.register("shop", frame)
@@ -77,6 +77,12 @@ def run(saved, frame, database):
         frame.to_sql("shop", connection, index=False)
         found = pd.read_sql(text, connection)
         connection.close()
+    return found
+
+
+def run(saved, frame, database):
+    frame = frame.assign(place=range(len(frame)))
+    found = executed(saved.sql("shop", database), frame, database)
     assert list(found) == [*frame, "segment", "segment_name", "segment_probability"] and len(found) == len(frame)
     return found.sort_values("place", ignore_index=True)
 
@@ -124,6 +130,35 @@ def test_a_cell_that_sql_cannot_read_gives_null_and_a_blank_is_missing(database)
     found = run(model(), frame, database)
     assert_alike(found[:3], model().score(frame[:3].assign(age=[41, None, None])))
     assert found["segment"][3:].isna().all()
+
+
+@pytest.fixture(scope="module")
+def of_log():
+    return fit_segments(purchases(n=150), 3, per="Customer", mix="Category")
+
+
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize("as_of", [None, "2025-09-30"])
+def test_a_database_sums_up_a_log_as_the_model_does(of_log, as_of, database):
+    log = purchases(1, 200)
+    log.loc[::40, "Order"], log.loc[::55, "Price"], log.loc[::70, "Date"] = None, None, None
+    found = executed(of_log.sql("shop", database, from_log=True, as_of=as_of), log, database)
+    found, wanted = (f.sort_values("Customer", ignore_index=True) for f in (found, of_log.score(log, as_of)))
+    derived = list(found)[1:-3]
+    assert (
+        set(derived) >= set(of_log.model.recipe.features) and found["Customer"].tolist() == wanted["Customer"].tolist()
+    )
+    np.testing.assert_allclose(*(f[derived].to_numpy(float, na_value=np.nan) for f in (found, wanted)), atol=1.1e-4)
+    assert found["segment"].tolist() == wanted["segment"].tolist()
+
+
+def test_what_cannot_come_from_a_log_is_named(of_log):
+    assert "use --from-log" in of_log.sql("shop")
+    assert all(sqlglot.parse_one(of_log.sql("shop", dialect, True), dialect).key == "select" for dialect in DIALECTS)
+    with pytest.raises(InputError, match="fitted with --per"):
+        model().sql("shop", from_log=True)
+    with pytest.raises(InputError, match="cannot work out 'Region'"):
+        fit_segments(purchases(n=60), 1, per="Customer", columns=["monetary", "Region"]).sql("shop", from_log=True)
 
 
 def test_sqlite_joins_through_an_index():

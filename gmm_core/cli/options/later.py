@@ -11,6 +11,8 @@ def add_sql(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("saved", type=Path, metavar="MODEL", help="a model of segments")
     parser.add_argument("--table", required=True, metavar="NAME", help="as in a query, such as shop.customers")
     parser.add_argument("--dialect", choices=DIALECTS, default="duckdb", help="default: duckdb")
+    parser.add_argument("--from-log", action="store_true", help="the table is the log: first sum up each customer")
+    parser.add_argument("--as-of", metavar="DATE", help="the day that recency counts from (default: the log's last)")
     parser.set_defaults(json=False)
 
 

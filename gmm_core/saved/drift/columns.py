@@ -135,8 +135,8 @@ def _open_ends(edges: np.ndarray) -> np.ndarray:
 
 def _ranges(edges: np.ndarray) -> tuple[str, ...]:
     said = [number(edge, edges[-1] - edges[0]) for edge in edges]
-    inner = (low if low == high else f"{low} to {high}" for low, high in zip(said, said[1:], strict=False))
-    return (f"under {said[0]}", *inner, f"over {said[-1]}")
+    words = np.select([_open_ends(edges), np.r_[False, np.diff(edges) == 0]], ["under", "exactly"], "up to")
+    return (*(f"{word} {edge}" for word, edge in zip(words, said, strict=True)), f"over {said[-1]}")
 
 
 def _measure_change(

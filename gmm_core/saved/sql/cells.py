@@ -4,10 +4,11 @@ Each feature first becomes a key: its number or code, a stand-in if it is missin
 how the reader would take the cell. Rows with equal keys are scored once, and a NULL key gets no segment.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from gmm_core.data.levels import BARE_NUMBER, level_key
-from gmm_core.data.options import Reading
+from gmm_core.data.options import Reading, ReadOptions
 from gmm_core.data.prepare.measure import Measure
 from gmm_core.data.prepare.recipe import LARGEST, Category, Recipe
 from gmm_core.saved.sql.dialect import Dialect
@@ -30,7 +31,7 @@ def cells_of(recipe: Recipe, reading: Reading, sql: Dialect) -> Cells:
     cells, spikes = Cells(), []
     for j, measure in enumerate(recipe.measures, 1):
         key = f"number_{j}"
-        cells.keys[key] = _number_key(measure, reading, sql)
+        cells.keys[key] = number_key(measure.name, measure.fill_codes, reading, sql)
         cells.present.append(f"{key} <> {NO_NUMBER}")
         cells.values.append(_scaled(measure, key, sql))
         if measure.spikes:
@@ -38,31 +39,33 @@ def cells_of(recipe: Recipe, reading: Reading, sql: Dialect) -> Cells:
         cells.seen.append(f"{spikes[-1]} = 0" if measure.spikes else cells.present[-1])
     for j, category in enumerate(recipe.categories, 1):
         key = f"level_{j}"
-        cells.keys[key] = _level_key(category, reading, sql)
+        cells.keys[key] = level_code(category, reading, sql)
         cells.present.append(f"{key} <> {NO_CODE}")
         cells.codes.append(key)
     cells.codes.extend(spikes)
     return cells
 
 
-def _column(name: str, sql: Dialect) -> tuple[str, str]:
-    """A column, and its text."""
+def column_and_text(name: str, sql: Dialect) -> tuple[str, str]:
     column = f"t.{sql.identifier(name)}"
     return column, f"TRIM({sql.cast(column, 'text')})"
 
 
-def _number_key(measure: Measure, reading: Reading, sql: Dialect) -> str:
-    column, text = _column(measure.name, sql)
-    value = sql.as_number(column)
-    codes = [
-        *measure.fill_codes,
-        *(n for marker in reading.missing if (n := _number_in(level_key(marker))) is not None),
-    ]
+def markers(name: str, reading: Reading) -> list[str]:
+    """What means a missing cell in a column that was loaded as text: a blank, NA, and the user's own markers."""
+    added, spared = ReadOptions(reading=reading).with_remembered().markers(name)
+    return sorted(({"", "na"} - spared) | added)
+
+
+def number_key(name: str, fill_codes: Sequence[float], reading: Reading, sql: Dialect, missing: str = NO_NUMBER) -> str:
+    column, text = column_and_text(name, sql)
+    value, words = sql.as_number(column), markers(name, reading)
+    codes = [*fill_codes, *(n for marker in words if (n := _number_in(marker)) is not None)]
     usable = f"ABS({value}) <= {sql.number(LARGEST)}"  # which NaN is not
     if codes:
         usable += f" AND {value} NOT IN ({', '.join(map(sql.number, codes))})"
-    missing = f"{column} IS NULL OR {value} IS NOT NULL OR LOWER({text}) IN ('', 'na')"
-    return f"CASE WHEN {usable} THEN {value} WHEN {missing} THEN {NO_NUMBER} END"
+    absent = f"{column} IS NULL OR {value} IS NOT NULL OR LOWER({text}) IN ({', '.join(map(sql.string, words))})"
+    return f"CASE WHEN {usable} THEN {value} WHEN {absent} THEN {missing} END"
 
 
 def _scaled(measure: Measure, key: str, sql: Dialect) -> str:
@@ -77,8 +80,8 @@ def _spike_code(measure: Measure, key: str, sql: Dialect) -> str:
     return f"CASE WHEN {key} = {NO_NUMBER} THEN {NO_CODE} {whens} ELSE 0 END"
 
 
-def _level_key(category: Category, reading: Reading, sql: Dialect) -> str:
-    column, text = _column(category.name, sql)
+def level_code(category: Category, reading: Reading, sql: Dialect) -> str:
+    column, text = column_and_text(category.name, sql)
     places = category.places
     alike = {level_key(level): code for level, code in places.items()}
     empty = next((c.empty_level for c in reading.columns if c.name == category.name and c.empty_level), None)

@@ -27,6 +27,15 @@ def lookup(key: str, results: Mapping[int, str], otherwise: str = "") -> str:
     return f"CASE {key} {whens} ELSE {otherwise} END" if otherwise else f"CASE {key} {whens} END"
 
 
+def columns(expressions: Mapping[str, str]) -> str:
+    return ",".join(f"\n  {expression} AS {name}" for name, expression in expressions.items())
+
+
+def rounded(value: str, decimals: int) -> str:
+    """PostgreSQL rounds floating point only to whole numbers."""
+    return f"ROUND(1e{decimals} * {value}) / 1e{decimals}"
+
+
 @dataclass(frozen=True)
 class Dialect:
     name: str
@@ -69,6 +78,13 @@ class Dialect:
 
     def cast(self, value: str, kind: str) -> str:
         return f"CAST({value} AS {self._written(exp.DataType.build(kind))})"
+
+    def day_number(self, moment: str) -> str:
+        """The days since 1970 of a date or a time."""
+        if self.name == "sqlite":
+            return f"CAST(JULIANDAY(DATE({moment})) - JULIANDAY('1970-01-01') AS INTEGER)"
+        day = self.cast(moment, "date")
+        return f"UNIX_DATE({day})" if self.name == "bigquery" else f"({day} - DATE '1970-01-01')"
 
     def greatest(self, values: list[str]) -> str:
         if len(values) == 1:

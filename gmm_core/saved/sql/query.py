@@ -4,14 +4,15 @@ import textwrap
 from collections.abc import Iterable
 
 from gmm_core import __version__
-from gmm_core.data.options import Reading
+from gmm_core.data.prepare.rollup import RollUp
 from gmm_core.data.wording import quoted
 from gmm_core.data.write.export import added_names
 from gmm_core.errors import InputError
 from gmm_core.saved.scoring import SavedModel
 from gmm_core.saved.sql.cells import Cells, cells_of
 from gmm_core.saved.sql.densities import Step, density_steps
-from gmm_core.saved.sql.dialect import Dialect, lookup, total
+from gmm_core.saved.sql.dialect import Dialect, columns, lookup, rounded, total
+from gmm_core.saved.sql.log import CUSTOMERS, roll_up_steps
 from gmm_core.segments.membership import DECIMALS
 from gmm_core.segments.model import SegmentModel
 
@@ -20,12 +21,17 @@ MOST_COLUMNS = 1600  # in any step: PostgreSQL's limit, and the lowest
 LEAST_LOG = -300  # PostgreSQL refuses an EXP that underflows
 
 
-def select(saved: SavedModel, table: str, dialect: str = "duckdb") -> str:
+def select(saved: SavedModel, table: str, dialect: str, from_log: bool, as_of: str | None) -> str:
     """A SELECT of the table's columns and each row's segment, after comments on what it expects."""
     model, sql = saved.model, Dialect(dialect)
     if not isinstance(model, SegmentModel):
         raise InputError("SQL is for a model of segments, and this one finds anomalies. Apply it with gmm score.")
-    source, cells = f"{sql.table(table)} AS t", cells_of(model.recipe, _reading(saved), sql)
+    source, cells, first = sql.table(table), cells_of(model.recipe, saved.reading, sql), {}
+    log = saved.provenance.roll_up if saved.provenance else None
+    if from_log and log:
+        source, first = CUSTOMERS, roll_up_steps(log, model.recipe.features, saved.reading, source, as_of, sql)
+    elif from_log or as_of:
+        raise InputError("--from-log is for a model that was fitted with --per, and --as-of goes with it.")
     optional = _optional(saved, model)
     required = [j for j in range(model.mixture.d) if j not in optional]
     by_component = [_prepared(cells), *density_steps(model.mixture, optional, sql)]
@@ -35,10 +41,10 @@ def select(saved: SavedModel, table: str, dialect: str = "duckdb") -> str:
     known = [*(f"{key} IS NOT NULL" for key in cells.keys), f"({total(cells.present, 'OR')})"]
     components = " UNION ALL ".join(f"SELECT {k} AS component" for k in range(1, model.mixture.k + 1))
     where = total([*known, *(cells.seen[j] for j in required)], "AND")
-    parts = [f"SELECT DISTINCT{_columns(cells.keys)}\nFROM {source}"]
+    parts = [f"SELECT DISTINCT{columns(cells.keys)}\nFROM {source} AS t"]
 
     def add(step: Step, kept: str = "*", rest: str = "") -> None:
-        parts.append(f"SELECT {kept},{_columns(step)}\nFROM gmm_{len(parts)}{rest}")
+        parts.append(f"SELECT {kept},{columns(step)}\nFROM gmm_{len(parts)}{rest}")
 
     add(by_component[0], rest=f"\nCROSS JOIN ({components}) AS components\nWHERE {where}{sql.fence}")
     for step in by_component[1:]:
@@ -50,26 +56,19 @@ def select(saved: SavedModel, table: str, dialect: str = "duckdb") -> str:
     for step in _choice(model, list(logs), sql):
         add(step)
 
-    steps = ", ".join(f"gmm_{i} AS (\n{part}\n)" for i, part in enumerate(parts, 1))
+    named = first | {f"gmm_{i}": part for i, part in enumerate(parts, 1)}
+    steps = ", ".join(f"{name} AS (\n{part}\n)" for name, part in named.items())
     joined = total((f"\n  s.{key} = {expression}" for key, expression in cells.keys.items()), "AND")
-    last = f"SELECT t.*,{_columns(_results(model, sql))}\nFROM {source}\nLEFT JOIN gmm_{len(parts)} AS s ON{joined}"
-    return f"{_comments(saved, model, required)}\nWITH {steps}\n{last}\n"
-
-
-def _columns(step: Step) -> str:
-    return ",".join(f"\n  {expression} AS {name}" for name, expression in step.items())
-
-
-def _reading(saved: SavedModel) -> Reading:
-    return Reading(missing=saved.provenance.options.missing) if saved.provenance else Reading()
+    last = f"SELECT t.*,{columns(_results(model, sql))}\nFROM {source} AS t\nLEFT JOIN gmm_{len(parts)} AS s ON{joined}"
+    return f"{_comments(model, required, log, from_log)}\nWITH {steps}\n{last}\n"
 
 
 def _optional(saved: SavedModel, model: SegmentModel) -> list[int]:
     """The measures that a row may lack: all, or else those with spikes and those most often missing."""
-    measures, columns = model.recipe.measures, saved.baseline.columns
+    measures, outlines = model.recipe.measures, saved.baseline.columns
     if model.mixture.width == 1:
         return list(range(model.mixture.d))
-    order = sorted(range(len(measures)), key=lambda j: (not measures[j].spikes, -columns[j].shares[-1]))
+    order = sorted(range(len(measures)), key=lambda j: (not measures[j].spikes, -outlines[j].shares[-1]))
     return sorted(order[: max(MOST_OPTIONAL, sum(bool(measure.spikes) for measure in measures))])
 
 
@@ -97,19 +96,22 @@ def _results(model: SegmentModel, sql: Dialect) -> Step:
     results = {
         "segment": "s.segment",
         "segment_name": lookup("s.segment", dict(zip(model.numbers, map(sql.string, model.names), strict=True))),
-        "segment_probability": f"ROUND(1e{DECIMALS} * s.best / s.all_odds) / 1e{DECIMALS}",
+        "segment_probability": rounded("s.best / s.all_odds", DECIMALS),
     }
     names = added_names(model.recipe.features, results)
     return {names[name]: expression for name, expression in results.items()}
 
 
-def _comments(saved: SavedModel, model: SegmentModel, required: Iterable[int]) -> str:
+def _comments(model: SegmentModel, required: Iterable[int], log: RollUp | None, from_log: bool) -> str:
+    needed = log.needed if log and from_log else model.recipe.features
     lines = [
         f"Each row's {model.noun}, as gmm score gives it. Written by gmm {__version__}.",
-        f"The table needs the columns {quoted(model.recipe.features, 30)}, with numbers stored as numbers.",
+        f"The table needs the columns {quoted(needed, 30)}, with numbers stored as numbers.",
     ]
-    if saved.provenance and (log := saved.provenance.roll_up):
-        lines.append(f"It must have one row for each '{log.per}', as --out writes them. It cannot be the log itself.")
+    if log and from_log:
+        lines.append(f"It is a log, and the result has one row for each '{log.per}'.")
+    elif log:
+        lines.append(f"It has one row for each '{log.per}', as --out writes them. For the log itself, use --from-log.")
     if names := [model.recipe.measures[j].name for j in required]:
         lines.append(f"A row gets NULL if it lacks any of {quoted(names, 30)}.")
     shown = ("".join(c if c.isprintable() else " " for c in line) for line in lines)

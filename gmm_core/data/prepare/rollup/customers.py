@@ -46,7 +46,7 @@ _LEFT_OUT = {
 
 def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progress: Progress = silent) -> Table:
     """One row for each customer, in the order of their identifiers. Only the customers need to fit in memory."""
-    log, day = source.table, _day(as_of)
+    log, day = source.table, day_number(as_of)
     plan = _fitted_to(log, plan, day)
     lines, last_day = Counter[str](), NEVER
     with closing(Shelves(source.n_rows)) as shelves:
@@ -77,7 +77,8 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
     return Table(log.name, digest, len(customers), tuple(columns), notes, log.decided, log.sheets)
 
 
-def _day(as_of: str | date | None) -> int | None:
+def day_number(as_of: str | date | None) -> int | None:
+    """Days since 1970."""
     if as_of is None:
         return None
     try:

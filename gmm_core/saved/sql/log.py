@@ -1,0 +1,71 @@
+"""A log's roll-up as steps of a query, with the definitions of data/prepare/rollup."""
+
+from collections.abc import Sequence
+
+from gmm_core.data.options import Reading
+from gmm_core.data.prepare.recipe import Category
+from gmm_core.data.prepare.rollup import RollUp
+from gmm_core.data.prepare.rollup.customers import DECIMALS, SHARE_DECIMALS, day_number
+from gmm_core.data.wording import quoted
+from gmm_core.errors import InputError
+from gmm_core.saved.sql.cells import column_and_text, level_code, markers, number_key
+from gmm_core.saved.sql.dialect import Dialect, columns, rounded
+
+CUSTOMERS = "gmm_customers"
+
+
+def roll_up_steps(
+    plan: RollUp, features: Sequence[str], reading: Reading, log: str, as_of: str | None, sql: Dialect
+) -> dict[str, str]:
+    """By name, the steps that end in `CUSTOMERS`: a row for each, with the derived columns."""
+    day = day_number(as_of)
+    if day is not None and not plan.date:
+        raise InputError("The log has no dates, so there is no day to count from.")
+    derived = _derived(plan, "(SELECT MAX(line_day) FROM gmm_lines)" if day is None else str(day))
+    if others := [name for name in features if name not in derived]:
+        raise InputError(
+            f"The query cannot work out {quoted(others)} from the log. Fit without that, or keep a table with one row "
+            f"for each '{plan.per}' and leave out --from-log."
+        )
+    who, text = column_and_text(plan.per, sql)
+    used = f"LOWER(who_text) NOT IN ({', '.join(map(sql.string, markers(plan.per, reading)))})"
+    if day is not None:
+        used += f" AND (line_day IS NULL OR line_day <= {day})"
+    named = {sql.identifier(name): figure for name, figure in ({plan.per: "who"} | derived).items()}
+    return {
+        "gmm_lines": f"SELECT{columns({'who': who, 'who_text': text} | _line(plan, reading, sql))}\nFROM {log} AS t",
+        CUSTOMERS: f"SELECT{columns(named)}\nFROM gmm_lines\nWHERE {used}\nGROUP BY who",
+    }
+
+
+def _line(plan: RollUp, reading: Reading, sql: Dialect) -> dict[str, str]:
+    fill_codes = {column.name: column.fill_codes for column in reading.columns}
+    factors = (number_key(name, fill_codes.get(name, ()), reading, sql, missing="0") for name in plan.amount)
+    line = {"amount": f"COALESCE({' * '.join(factors)}, 0)" if plan.amount else "1"}
+    names = [f"NULLIF({column_and_text(name, sql)[1]}, '')" for name in (plan.order, plan.date) if name]
+    if names:
+        line["order_name"] = f"COALESCE({', '.join(names)}, '')"
+    if plan.date:
+        line["line_day"] = sql.day_number(column_and_text(plan.date, sql)[0])
+    if plan.mix:
+        line["mix"] = level_code(Category(plan.mix, plan.mix_levels), reading, sql)
+    return line
+
+
+def _derived(plan: RollUp, today: str) -> dict[str, str]:
+    def of_purchases(figure: str, also: str = "") -> str:
+        return f"CASE WHEN amount > 0{also} THEN {figure} END"
+
+    days, bought = of_purchases("line_day"), f"SUM({of_purchases('amount')})"
+    derived = {"recency_days": f"{today} - MAX({days})"} if plan.date else {}
+    orders = f"DISTINCT {of_purchases('order_name')}" if plan.order or plan.date else of_purchases("1")
+    derived["frequency"] = f"COUNT({orders})"
+    if plan.amount:
+        derived["monetary"] = rounded("SUM(amount)", DECIMALS)
+        derived["returned_share"] = rounded(f"(1 - SUM(amount) / {bought})", SHARE_DECIMALS)
+    if plan.date:
+        derived["tenure_days"] = f"{today} - MIN({days})"
+    for j, level in enumerate(plan.mix_levels):
+        own = f"COALESCE(SUM({of_purchases('amount', f' AND mix = {j}')}), 0)"
+        derived[f"share_{level}"] = rounded(f"{own} / {bought}", SHARE_DECIMALS)
+    return derived
