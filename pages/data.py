@@ -9,8 +9,9 @@ from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
 from gmm_core.present.cells import without_midnight
 from pages.ui.columns import feature_controls, roles_table
+from pages.ui.doubts import SHOWN_DOUBTS, code_page_choice, doubts_list, has_code_page, row_controls
 from pages.ui.downloads import download
-from pages.ui.loading import ENCODING_NAMES, loader, reading_form, refusal, sheet_picker
+from pages.ui.loading import loader, reading_form, refusal, sheet_picker
 from pages.ui.logs import log_offer, log_uses
 from pages.ui.navigation import link, open_page
 from pages.ui.segmentation import require_segmentation
@@ -19,6 +20,7 @@ from pages.ui.text import answer, bullets, safe
 from pages.ui.visit import memo, visit
 
 PREVIEW_CELLS = 10_000
+SHOWN_NOTES = 8
 
 open_page("data")
 take_in()
@@ -48,25 +50,31 @@ log_offer(project)
 with st.expander("Load another file, project or example"):
     loader()
 
+read, rolled = project.get(project.read).table, project.roll_up and project.get(project.roll_up)
+asked = {doubt.note for doubt in read.doubts}
+warnings = [note for note in table.notes if note.warns and note not in asked]
+if warnings or read.doubts or has_code_page(read) or read.sheets[1:]:
+    st.subheader("Worth a check", anchor=False)
+for warning in warnings[:SHOWN_NOTES]:
+    st.warning(safe(warning))
+sheet_picker(project, read.sheets, read.decided.get("sheet"))
+if has_code_page(read):
+    code_page_choice(read)
+doubts_list(read)
+
 st.subheader("What was decided", anchor=False)
-sheet_picker(project, table.sheets, table.decided.get("sheet"))
-doubts = [note.text for note in table.notes if note.warns]
-for doubt in doubts[:3]:
-    st.warning(safe(doubt))
-notes = [note for note in (*map(str, table.notes), *(recipe.notes if recipe else ())) if note not in doubts[:3]]
-bullets(notes[:8] or ["Every row and cell was taken as it is."])
-if notes[8:]:
-    with st.expander(f"{len(notes) - 8:,} more"):
-        bullets(notes[8:])
+shown = {*warnings[:SHOWN_NOTES], *(doubt.note for doubt in read.doubts[:SHOWN_DOUBTS])}
+notes = [str(note) for note in (*table.notes, *(recipe.notes if recipe else ())) if note not in shown]
+bullets(notes[:SHOWN_NOTES] or ["Every row and cell was taken as it is."])
+if notes[SHOWN_NOTES:]:
+    with st.expander(f"{len(notes) - SHOWN_NOTES:,} more"):
+        bullets(notes[SHOWN_NOTES:])
+row_controls(read)
 with st.expander("Change how the file is read"):
     reading_form(project, table.decided)
 
 st.subheader("Columns", anchor=False)
 feature_controls(table, recipe)
-if "encoding" in table.decided:
-    encoding = ENCODING_NAMES.get(str(table.decided["encoding"]), table.decided["encoding"])
-    st.caption(f"Encoding: {safe(encoding)}. If the names below look garbled, change how the file is read.")
-read, rolled = project.get(project.read).table, project.roll_up and project.get(project.roll_up)
 summaries = memo("summaries", project.read, lambda: column_summaries(read))
 roles_table(summaries, log_uses(read, rolled) if rolled else column_uses(table, project.plan.features, recipe))
 

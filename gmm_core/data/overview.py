@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from gmm_core.data.cells import spread_rows
+from gmm_core.data.cells import as_text, is_text, spread_rows, take
 from gmm_core.data.phrases import number, percent
 from gmm_core.data.prepare.recipe import Choices, Recipe
 from gmm_core.data.table import Column, Table
@@ -12,7 +13,8 @@ BARS = 16
 
 
 def column_summaries(table: Table) -> pd.DataFrame:
-    """One row a column. Distributions come from a sample; ranges and missing shares from every row."""
+    """One row a column, in the file's order. Distributions come from a sample; ranges and shares from every row."""
+    doubted = {doubt.column for doubt in table.doubts}
     rows = spread_rows(table.n_rows, 5000)
     return pd.DataFrame(
         {
@@ -21,7 +23,9 @@ def column_summaries(table: Table) -> pd.DataFrame:
             "Distribution": _bars(column, rows),
             "Values": _values(column),
             "Missing": percent(column.missing / table.n_rows) if column.missing else "",
-            "Why": column.reason,
+            "Why": column.left_out or column.reason,
+            "Question": column.question,
+            "Doubtful": column.name in doubted,
         }
         for column in table.columns
     )
@@ -35,6 +39,21 @@ def column_uses(table: Table, choices: Choices, recipe: Recipe | None) -> list[s
         uses |= {measure.name: "✓ fitted, log" for measure in recipe.measures if measure.logged}
     uses |= {name: use for name, use in ((choices.outcome, "outcome"), (choices.weight, "weight")) if name}
     return [uses.get(name, "–") for name in table.names]
+
+
+def row_texts(table: Table, rows: np.ndarray, most: int = 80) -> list[str]:
+    """The first cells of some rows, as they were typed."""
+    columns = [as_text(take(column.cells, rows)).to_pylist() for column in table.columns[:12]]
+    return [" ".join(filter(None, cells))[:most] for cells in zip(*columns, strict=True)]
+
+
+def unusual_words(table: Table, most: int = 4) -> list[str]:
+    """Names, and then cells, that are not plain ASCII and so show whether the encoding is right."""
+    words = [name for name in table.names if not name.isascii()]
+    for column in table.columns:
+        if len(words) < most and is_text(column.cells) and not column.bare:
+            words += pc.unique(column.cells.filter(pc.invert(pc.string_is_ascii(column.cells)))[:1000])[:2].to_pylist()
+    return words[:most]
 
 
 def _bars(column: Column, rows: np.ndarray) -> list[int]:
@@ -63,6 +82,6 @@ def _values(column: Column) -> str:
         return f"{number(np.nanmin(column.numbers))} to {number(np.nanmax(column.numbers))}"
     if column.codes is not None:
         commonest = np.argsort(-np.bincount(column.codes + 1)[1:], kind="stable")
-        return ", ".join(column.levels[index][:30] for index in commonest[:4]) + ", …" * (len(commonest) > 4)
+        return ", ".join(column.levels[index][:30] for index in commonest[:4]) + (", …" if len(commonest) > 4 else "")
     first = np.flatnonzero(~column.absent)[:2]
     return ", ".join(str(cell)[:30] for cell in column.take(first).shown()) + ", …"

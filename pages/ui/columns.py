@@ -15,10 +15,12 @@ from pages.ui.state import bound, change, current, keep, load, widget_key
 
 
 def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
-    """One line a column, in which the role can be changed."""
+    """One line a column, the doubtful ones first, in which the role can be changed."""
     # A refused change must not stay on show, so each change makes a new table.
     key = widget_key(f"roles {st.session_state.get('role changes', 0)}")
-    names = list(summaries["Column"])
+    summaries = summaries.assign(Use=uses).sort_values("Doubtful", ascending=False, kind="stable", ignore_index=True)
+    summaries["Why"] = summaries["Why"].mask(summaries["Doubtful"], "to check: " + summaries["Why"])
+    names, asked = list(summaries["Column"]), ["Question"] if summaries["Question"].any() else []
 
     def edited() -> None:
         edits = {names[int(row)]: cells["Role"] for row, cells in st.session_state[key]["edited_rows"].items()}
@@ -26,17 +28,18 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
         set_roles(edits)
 
     st.data_editor(
-        summaries.assign(Use=uses),
-        column_order=["Column", "Role", "Use", "Distribution", "Values", "Missing", "Why"],
+        summaries,
+        column_order=["Column", "Role", "Use", *asked, "Distribution", "Values", "Missing", "Why"],
         column_config={
             "Column": st.column_config.TextColumn(width=min(40 + 8 * max(map(len, names)), 260)),
             "Role": st.column_config.SelectboxColumn("Role", options=ROLES, required=True, width=100),
             "Distribution": st.column_config.BarChartColumn(y_min=0, width=110, color="blue"),
+            "Question": st.column_config.TextColumn(width=260),
             "Values": st.column_config.TextColumn(width=190),
             "Missing": st.column_config.TextColumn(width=70, alignment="right"),
             "Why": st.column_config.TextColumn("Why this role"),
         },
-        disabled=[name for name in [*summaries.columns, "Use"] if name != "Role"],
+        disabled=[name for name in summaries.columns if name != "Role"],
         hide_index=True,
         height=35 * (min(len(summaries), 14) + 1) + 3,
         key=key,

@@ -10,8 +10,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from gmm_core.data.examples import EXAMPLES
-from gmm_core.data.options import SEPARATORS
-from gmm_core.data.read.formats.workbook import sheet_names
+from gmm_core.data.options import ENCODINGS, SEPARATORS
+from gmm_core.data.read.formats.workbook import is_workbook, sheet_names
 from gmm_core.errors import InputError
 from gmm_core.project import Project
 from gmm_core.project.files import Upload
@@ -19,25 +19,15 @@ from pages.ui.state import load, load_example, load_file
 from pages.ui.text import safe
 from pages.ui.visit import visit
 
-ENCODING_NAMES = {
-    "utf-8": "UTF-8",
-    "utf-8-sig": "UTF-8 with a mark",
-    "utf-16": "UTF-16",
-    "cp1252": "Western",
-    "cp932": "Japanese",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "gb18030": "Simplified Chinese",
-    "cp950": "Traditional Chinese",
-    "cp949": "Korean",
-}
 DECIMALS = {".": "point, as in 1.5", ",": "comma, as in 1,5"}
 DATE_ORDERS = {True: "day first", False: "month first"}
 
 
 def loader() -> None:
     """The uploader and the examples."""
-    uploader("Upload a table (CSV, TSV, Excel or Parquet), or open a saved project", "table", load_file)
+    uploader(
+        "Upload a table (CSV, Excel, Parquet, JSON Lines, SPSS or Stata), or open a saved project", "table", load_file
+    )
     st.markdown("Or try a generated example:")
     for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
         column.button(example.title, key=f"example {name}", on_click=load_example, args=(name,), width="stretch")
@@ -63,11 +53,12 @@ def uploader(label: str, name: str, on_file: Callable[[bytes, str], None]) -> No
 def sheet_picker(
     project: Project, sheets: tuple[str, ...], current: Any = None, apply: Callable[[Project], None] = load
 ) -> None:
-    """The choice of sheet, for a workbook that has several."""
+    """The choice among the sheets of a workbook, or the tables of a file."""
     if len(sheets) > 1:
         # A new key for each pick puts the box back to the loaded sheet if the picked one is refused.
         picks, index = st.session_state.get("sheet picks", 0), sheets.index(current) if current in sheets else None
-        picked = st.selectbox("Sheet", sheets, index, key=f"sheet {hash(project.read)} {picks}", width=360)
+        label = "Sheet" if isinstance(project.file, Upload) and is_workbook(project.file.content) else "Table"
+        picked = st.selectbox(label, sheets, index, key=f"sheet {hash(project.read)} {picks}", width=480)
         if picked not in (None, current):
             st.session_state["sheet picks"] = picks + 1
             apply(project.on_sheet(picked, current))
@@ -97,7 +88,7 @@ def reading_form(project: Project, decided: Mapping[str, Any], apply: Callable[[
         first, second, third = st.columns(3)
         chosen = replace(
             options,
-            encoding=pick(first, "Encoding", "encoding", ENCODING_NAMES),
+            encoding=pick(first, "Encoding", "encoding", ENCODINGS),
             separator=pick(second, "Separator", "separator", SEPARATORS),
             decimal=pick(third, "Decimal mark", "decimal", DECIMALS),
             day_first=pick(first, "Dates", "day_first", DATE_ORDERS),
@@ -110,16 +101,18 @@ def reading_form(project: Project, decided: Mapping[str, Any], apply: Callable[[
             ),
             missing=words(second, "Also means a missing cell", "missing", "Type one, such as -1"),
             not_missing=words(third, "Is a real value", "not_missing", "Type one, such as NA"),
-            keep_fill_codes=tick("Keep fill codes, such as −200 or 9999, as values", "keep_fill_codes"),
+            keep_fill_codes=tick("Keep fill codes, such as −999 or 9999, as values", "keep_fill_codes"),
             keep_all_rows=tick("Keep total rows, footnotes and repeated headers", "keep_all_rows"),
             keep_spellings=tick("Keep apart categories that differ only in case or spaces", "keep_spellings"),
         )
         if st.form_submit_button("Read again", key=f"read {prefix}"):
-            # Roles go by column name, and the names change with the layout.
+            # Roles go by name and rows by line, and both change with the layout.
             same_names = all(
                 getattr(chosen, f) == getattr(options, f) for f in ("encoding", "separator", "header_line")
             )
-            apply(project.changed(options=chosen if same_names else replace(chosen, roles=())))
+            apply(
+                project.changed(options=chosen if same_names else replace(chosen, roles=(), set_aside=(), put_back=()))
+            )
             st.rerun()
 
 
