@@ -107,7 +107,7 @@ def _finished(pieces: list[Sums]) -> pa.Table:
     customers = merged_customers(pa.concat_tables(piece.customers for piece in pieces))
     orders = pa.concat_tables(piece.orders for piece in pieces)
     orders = orders.drop_columns("who").append_column("who", pc.index_in(orders["who"], customers["who"]))
-    orders = merged_orders(orders) if len(pieces) > 1 else orders  # an order may lie across two pieces
+    orders = merged_orders(orders)
     who = pd.Series(pd.Categorical.from_codes(orders["who"].to_numpy(), pd.RangeIndex(len(customers))))
     values = pd.Series(orders["bought"].to_numpy()).groupby(who, observed=False)
     return customers.append_column("orders", pa.array(values.size())).append_column("usual", pa.array(values.median()))

@@ -59,7 +59,8 @@ def _doubts(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) ->
         )
     if lines["returns"] * 2 > lines["used"]:
         doubts.append("Most amounts are negative, and only positive ones count as purchases. Check their sign.")
-    latest = np.unique(customers["last"].drop_null().to_numpy())
+    latest = np.unique(customers["last"].to_numpy())
+    latest = latest[~np.isnan(latest)]
     usual_end = latest[-2] if len(latest) > OUTSIZED else day
     if day - usual_end > STRAY_DAYS:
         doubts.append(

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +16,7 @@ from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.table import Column, Table
 
 NEVER = np.iinfo(np.int32).min  # stands for no day, and is earlier than any
-_MERGED_BY = {"first": "min", "last": "max"}  # all other figures add up
+_MERGED_BY = {"first": np.fmin, "last": np.fmax}  # all other figures add up
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Sums:
     """Both tables have the customer in 'who'. Days count from 1970."""
 
     customers: pa.Table  # 'lines', 'net', 'bought', 'first', 'last', 'mix j', and 'value j' with its day 'when j'
-    orders: pa.Table  # 'bought', and 'order' unless every line is one
+    orders: pa.Table  # 'bought', and 'order' unless every line is one. An order may have several rows
     lines: Counter[str]  # how many there were of each kind that a note mentions
     last_day: int
 
@@ -42,54 +44,69 @@ def summed(plan: RollUp, as_of: int | None, log: Table) -> Sums:
     kinds = {"used": used, "late": late, "nobody's": (who < 0) & ~late, "returns": used & (amount < 0)}
     kinds |= {"no amount": used & ~known, "no date": used & ~dated}
 
+    who[late] = -1
     bought, purchase = np.maximum(amount, 0), amount > 0
-    bought_on = pa.array(day, mask=~(purchase & dated))
-    figures = {"lines": used.view(np.int8), "net": amount, "bought": bought, "first": bought_on, "last": bought_on}
+    bought_on = np.where(purchase & dated, day, np.nan)
+    figures: dict[str, Any] = {"lines": used, "net": amount, "bought": bought, "first": bought_on, "last": bought_on}
     if plan.mix:
         level = _places(log[plan.mix], plan.mix_levels)
         figures |= {f"mix {j}": bought * (level == j) for j in range(len(plan.mix_levels))}
     for j, name in enumerate(plan.carried):
         figures |= {f"value {j}": _values(log[name]), f"when {j}": day}
-    customers = merged_customers(_where(pa.table({"who": who, **figures}), used))
-
-    orders = pa.table({"who": who, "bought": bought})
-    if (order := _order_keys(log, plan, moments)) is not None:
-        orders = orders.append_column("order", order)
-    orders = merged_orders(_where(orders, used & purchase))
-    customers, orders = (t.drop_columns("who").append_column("who", names.take(t["who"])) for t in (customers, orders))
+    orders = _runs(who, names, _order_keys(log, plan, moments), bought)
     counts = Counter({kind: int(np.count_nonzero(rows)) for kind, rows in kinds.items()})
-    return Sums(customers, orders, counts, int(day.max(initial=NEVER)))
+    return Sums(_by_customer(who, names, figures), orders, counts, int(day.max(initial=NEVER)))
 
 
 def merged_customers(rows: pa.Table) -> pa.Table:
-    """One row for each value of 'who', from lines or from earlier sums."""
-    carried = [name.removeprefix("value ") for name in rows.column_names if name.startswith("value ")]
-    how = {name: _MERGED_BY.get(name, "sum") for name in rows.column_names if not name.startswith(("wh", "value "))}
-    for j in carried:  # the highest day, and on it the last row, among those that have a value
-        place = rows[f"when {j}"].to_numpy() << 32 | np.arange(len(rows))
-        rows = rows.append_column(f"latest {j}", pa.array(place, mask=truth(rows[f"value {j}"].is_null())))
-        how[f"latest {j}"] = "max"
-    merged = _grouped(rows, ["who"], how)
-    for j in carried:
-        latest = pc.bit_wise_and(merged[f"latest {j}"], 2**32 - 1)
-        merged = merged.drop_columns(f"latest {j}").append_column(f"value {j}", rows[f"value {j}"].take(latest))
-        merged = merged.append_column(f"when {j}", rows[f"when {j}"].take(latest).fill_null(NEVER))
-    return merged
+    """One row for each customer, from the sums of several pieces."""
+    who = pc.dictionary_encode(rows["who"].combine_chunks())
+    figures = {
+        name: rows[name] if name.startswith("value ") else rows[name].to_numpy() for name in rows.column_names[1:]
+    }
+    return _by_customer(who.indices.to_numpy(), who.dictionary, figures)
 
 
 def merged_orders(rows: pa.Table) -> pa.Table:
     """One row for each order of each customer."""
-    return _grouped(rows, ["who", "order"], {"bought": "sum"}) if "order" in rows.column_names else rows
-
-
-def _grouped(rows: pa.Table, keys: list[str], how: dict[str, str]) -> pa.Table:
+    if "order" not in rows.column_names:
+        return rows
+    with suppress(pa.ArrowInvalid):  # numbers are grouped several times faster than text
+        rows = rows.set_column(rows.column_names.index("order"), "order", rows["order"].cast(pa.int64()))
     # On one thread the sums are added in the same order every time.
-    grouped = rows.group_by(keys, use_threads=False).aggregate(list(how.items()))
-    return grouped.rename_columns({f"{name}_{way}": name for name, way in how.items()})
+    grouped = rows.group_by(["who", "order"], use_threads=False).aggregate([("bought", "sum")])
+    return grouped.rename_columns({"bought_sum": "bought"})
 
 
-def _where(rows: pa.Table, mask: np.ndarray) -> pa.Table:
-    return rows if mask.all() else rows.filter(mask)
+def _by_customer(who: np.ndarray, names: pa.Array, figures: dict[str, Any]) -> pa.Table:
+    """The figures of lines, or of earlier sums, merged by `who`: a place in `names`, or -1 for a line to leave out."""
+    merged, slot, n = {"who": names}, who.astype(np.intp) + 1, len(names) + 1
+    for name, values in figures.items():
+        if name in _MERGED_BY:
+            extreme = np.full(n, np.nan)
+            _MERGED_BY[name].at(extreme, slot, values)
+            merged[name] = extreme[1:]
+        elif name.startswith("value "):
+            when, latest = name.replace("value", "when"), np.full(n, np.iinfo(np.int64).min)
+            # The highest day, and on it the last row, among those that have a value.
+            np.maximum.at(latest, slot * truth(values.is_valid()), figures[when] << 32 | np.arange(1, len(who) + 1))
+            rows = (latest[1:] & 2**32 - 1) - 1
+            merged |= {name: values.take(pa.array(rows, mask=rows < 0)), when: latest[1:] >> 32}
+        elif not name.startswith("when "):
+            merged[name] = np.bincount(slot, values, n)[1:]
+    return pa.table(merged).filter(merged["lines"] > 0)
+
+
+def _runs(who: np.ndarray, names: pa.Array, order: Any, bought: np.ndarray) -> pa.Table:
+    """The purchases, with the neighbouring lines of an order added up. Those that lie apart are merged later."""
+    goes_on = np.zeros(len(who), bool)
+    if order is not None:
+        goes_on[1:] = (who[1:] == who[:-1]) & truth(pc.equal(order[1:], order[:-1]))
+    starts = np.flatnonzero(~goes_on)
+    values = np.add.reduceat(bought, starts)
+    kept = (values > 0) & (who[starts] >= 0)
+    runs = pa.table({"who": names.take(who[starts[kept]]), "bought": values[kept]})
+    return runs if order is None else runs.append_column("order", order.take(starts[kept]))
 
 
 def identities(column: Column) -> tuple[np.ndarray, pa.Array]:
