@@ -4,7 +4,9 @@ import logging
 import pickle
 import tempfile
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,6 +17,7 @@ from gmm_core.errors import InputError
 Tick = Callable[[float], None]
 """Called with the share of the items that is done."""
 
+_AT_ONCE = 2  # parts in memory on this machine
 _GATHERED = 64  # results fetched in one round trip
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
@@ -23,6 +26,9 @@ _WAIT_FOR_WORKERS_SECONDS = 60
 class Runner(Protocol):
     def map(self, work: Callable[[Any], Any], items: Sequence[Any], tick: Tick) -> Iterator[Any]:
         """`work` on every item, with the results in the items' order."""
+
+    def overlapped(self, work: Callable[[Any], Any], items: Sequence[Any], tick: Tick) -> Iterator[Any]:
+        """As `map`, for work that mostly keeps one core busy, so that several items may be worked on at once."""
 
     def hold(self, make: Callable[[Any], Iterator[Any]], items: Sequence[Any], tick: Tick) -> list[Any]:
         """Keep the values that `make` yields for each item where they are made. `map` takes the handles as items."""
@@ -55,6 +61,15 @@ class Local:
             tick(i / len(items))
             yield work(item)
 
+    def overlapped(self, work: Callable[[Any], Any], items: Sequence[Any], tick: Tick) -> Iterator[Any]:
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            running = deque(pool.submit(work, item) for item in items[:_AT_ONCE])
+            for i in range(len(items)):
+                tick(i / len(items))
+                result = running.popleft().result()
+                running.extend(pool.submit(work, item) for item in items[i + _AT_ONCE : i + _AT_ONCE + 1])
+                yield result
+
     def hold(self, make: Callable[[Any], Iterator[Any]], items: Sequence[Any], tick: Tick) -> list[Any]:
         try:
             return list(self.map(lambda item: _Spilled(self._folder / uuid.uuid4().hex, make(item)), items, tick))
@@ -79,6 +94,8 @@ class Cluster:
                 yield from self._client.gather(futures[start : start + _GATHERED])
         finally:
             self._client.cancel(futures)
+
+    overlapped = map
 
     def hold(self, make: Callable[[Any], Iterator[Any]], items: Sequence[Any], tick: Tick) -> list[Any]:
         futures = self._client.map(partial(_Kept, make), items, key=f"gmm-rows-{uuid.uuid4().hex}", pure=False)

@@ -94,7 +94,7 @@ class InParts:
         if columns is not None:
             template = replace(template, columns=tuple(dict.fromkeys(template[name] for name in columns)))
         task = partial(_listed, partial(_results, template, self._options, work))
-        for results in self._runner.map(task, self._parts, lambda done: progress(done, step)):
+        for results in self._runner.overlapped(task, self._parts, lambda done: progress(done, step)):
             yield from results
 
     def total(self, work: Work, progress: Progress, step: str) -> Any:

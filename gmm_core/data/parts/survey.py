@@ -59,7 +59,9 @@ def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress)
     wanted = max(2000, min(SAMPLE_ROWS, SAMPLE_CELLS // parts[0].width))
     draw = partial(_draw, options, wanted / sum(part.rows for part in parts))
     surveyed, grids, offset = [], [], 0
-    for one, grid in runner.map(draw, list(enumerate(parts)), lambda done: progress(0.2 + 0.8 * done, "Reading")):
+    for one, grid in runner.overlapped(
+        draw, list(enumerate(parts)), lambda done: progress(0.2 + 0.8 * done, "Reading")
+    ):
         surveyed.append(replace(one, offset=offset))
         grids.append(grid)
         offset += len(one.sampled)
