@@ -108,6 +108,8 @@ def shapes():
     yield "no names", nameless.assign(e=number + 40_000, f="R" + log["Order"].astype(str)), ("e", "d", "f", ("b", "c"))
     gifts = pd.DataFrame({"Donor": "Person " + number.astype(str), "On": log["Date"].dt.strftime("%d %b %Y")})
     yield "round gifts", gifts.assign(Gift=rng.integers(1, 30, len(log)) * 5), ("Donor", "On", None, ("Gift",))
+    discs = pd.DataFrame({"n": pd.factorize(number, sort=True)[0] + 1, "day": log["Date"].dt.strftime("%Y%m%d")})
+    yield "by customer", discs.assign(cds=log["Quantity"], usd=total).sort_values("n"), ("n", "day", None, ("usd",))
     yield "visits", pd.DataFrame({"user": number, "seen": log["Date"]}), ("user", "seen", None, ())
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from gmm_core.data.cells import as_text, sample_of, spread_rows, truth
+from gmm_core.data.prepare.ordered import MOST_ANSWERS
 from gmm_core.data.read.roles import name_words
 from gmm_core.data.table import Column, Table
 from gmm_core.notes import Note
@@ -20,11 +21,13 @@ RUNS, RUN = 2000, 50  # the sample is of runs of lines, which keeps most orders 
 FIXED = 0.9  # agreement beyond chance; under 1, since people move house and orders pass midnight
 FEWEST_CUSTOMERS = 10
 FEWEST_RETURNING = 5
+MANY_NUMBERS = 100  # more than ages or counts run through
 LINES_EACH = 1.2  # a table of customers with a few of them entered twice has fewer
 
 # The beginnings of words, so that they also match 'customerid' and 'Kundennummer'.
 _NOUNS = ("customer", "client", "user", "member", "buyer", "shopper", "patient", "donor", "subscriber", "guest")
 _PEOPLE = (*_NOUNS, "cust", "account", "player", "household", "visitor", "email", "loyalty", "card", "kund", "klant")
+_NUMBERED = {"number", "no", "nr", "num", "ref"}
 _PLACES = ("zip", "post", "plz", "fips", "city", "country", "region")
 _ORDERS = ("order", "invoice", "receipt", "transaction", "txn", "basket", "ticket", "booking", "bill", "beleg")
 _PARTS = ("line", "item", "pos")
@@ -141,8 +144,7 @@ class Lines:
             if c.numbers is not None and c.name not in taken and np.mean(np.abs(c.numbers) > 0) > 0.5
         }
         counts = [name for name, values in numbers.items() if _counts(name, values)]
-        sums = [name for name in numbers if name not in counts and self._log[name].role == "measure"]
-        sums = sums or [name for name in numbers if _says(name, _MONEY)]
+        sums = [name for name in numbers if name not in counts and (_says(name, _MONEY) or not self._is_rating(name))]
         if not sums:
             return ()
         sums.sort(key=lambda name: self._as_money(name, numbers[name]), reverse=True)
@@ -156,6 +158,9 @@ class Lines:
         totals = [name for name in sums if _grows_with(numbers[name], numbers[quantity])]
         best = next((name for name in totals if name == sums[0] or not _says(name, _SIDE_SUMS)), None)
         return (best,) if best else (quantity, sums[0])
+
+    def _is_rating(self, name: str) -> bool:
+        return _distinct(self.codes(name)) <= MOST_ANSWERS and np.nanmax(self._log[name].as_numbers()) < MOST_ANSWERS
 
     def _as_money(self, name: str, values: np.ndarray) -> tuple[bool, bool, bool, float]:
         cents = not _whole(self._log[name]) and bool(np.nanmax(np.abs(values * 100 - np.round(values * 100))) < 1e-4)
@@ -207,6 +212,13 @@ def _serial(column: Column) -> bool:
     return len(values) >= FEWEST_CUSTOMERS and values.min() >= 0 and np.mean(values % 5 == 0) < 0.4
 
 
+def _issued(values: np.ndarray) -> bool:
+    """Whether distinct numbers, as they first appear, look handed out: one after the other, or from a narrow block."""
+    low, high = values.min(), values.max()
+    in_turn = len(values) >= MANY_NUMBERS and np.mean(np.diff(values) == 1) >= 0.5
+    return bool(in_turn or (low >= 10_000 and len(f"{low:.0f}") == len(f"{high:.0f}") and high < 2 * low))
+
+
 def _labels(column: Column) -> bool:
     """Whether a column could tell customers or orders apart, whichever role it was given."""
     if column.role in ("id", "date", "constant"):
@@ -214,13 +226,15 @@ def _labels(column: Column) -> bool:
     if column.numbers is not None:
         if not _serial(column) or _says(column.name, _MONEY):
             return False
-        low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
-        only_a_person = len(name_words(column.name)) == 1 and _says(column.name, _PEOPLE) and column.name[-1] != "s"
-        return only_a_person or (low >= 10_000 and len(f"{low:.0f}") == len(f"{high:.0f}") and high < 2 * low)
+        first, *rest = name_words(column.name)
+        person = first.startswith(_PEOPLE) and not first.endswith("s") and _NUMBERED.issuperset(rest)
+        return person or (first.endswith("id") and not rest) or _issued(pd.unique(column.numbers[~column.absent]))
     if column.role == "category" and len(column.levels) < FEWEST_CUSTOMERS:
         return False
     coded = truth(pc.match_substring_regex(sample_of(column.cells, 200), _CODE))
-    return _says(column.name, _PEOPLE) or (len(coded) > 0 and coded.mean() >= FIXED)
+    return (
+        _says(column.name, _PEOPLE) or name_words(column.name) == ["name"] or (len(coded) > 0 and coded.mean() >= FIXED)
+    )
 
 
 def _counts(name: str, values: np.ndarray) -> bool:
