@@ -16,6 +16,7 @@ from gmm_core.segments.result import Segmentation
 from gmm_core.segments.typed_names import with_given
 
 MOST_ROWS = 20_000
+FARTHEST = 3  # times the greatest move that persists. No cell counts as further, so wild rows cannot move a mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,14 +111,13 @@ def _moved(earlier: SegmentModel, table: Table, members: np.ndarray, likeliest: 
     gaps = np.where(owner[:, None] != owner, apart, np.inf).min(1)
     variances = np.hstack([mixture.variances, mixture.probabilities * (1 - mixture.probabilities)])
     reach = np.maximum(gaps / 2, np.sqrt(variances.max(1)))
-    seen, shares, moved = ~np.isnan(points), mixture.score(data).responsibilities, []
-    for weights, i in zip(members, likeliest, strict=True):
-        own = owner == i
-        pulls = (shares[:, own] * weights[:, None]).T + 1e-300
-        counts = pulls @ seen
-        shifts = (pulls @ np.nan_to_num(points) - counts * centres[own]) / np.maximum(counts, 1e-300)
-        moved.append(np.average(np.linalg.norm(shifts, axis=1) / reach[own], weights=pulls.sum(1)))
-    return np.array(moved)
+    shares, shifts, pulls = mixture.score(data).responsibilities, [], []
+    for centre, unit, share in zip(centres, reach, shares.T, strict=True):
+        offsets = np.nan_to_num((points - centre) / unit).clip(-FARTHEST, FARTHEST)  # a missing cell has not moved
+        shifts.append(np.linalg.norm((members * share) @ offsets, axis=1))
+        pulls.append(members @ share)
+    own = owner[:, None] == likeliest
+    return np.sum(shifts, 0, where=own) / np.maximum(np.sum(pulls, 0, where=own), 1e-300)
 
 
 def _with_blanks(table: Table, names: tuple[str, ...]) -> Table:

@@ -6,16 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Binarizer, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from gmm_core import (
-    AnomalyDetector,
-    BayesianGaussianMixture,
-    BernoulliMixture,
-    GaussianMixture,
-    InputError,
-    KMeans,
-    StudentMixture,
-    matched_accuracy,
-)
+import gmm_core
+from gmm_core import AnomalyDetector, GaussianMixture, InputError, KMeans, matched_accuracy
 
 EXEMPT = {
     "check_estimators_unfitted": "wants scikit-learn's own error class",
@@ -31,7 +23,13 @@ X = np.random.default_rng(0).normal(size=(400, 4)) + 6 * TRUTH[:, None]
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
-    [GaussianMixture(2), StudentMixture(2, n_init=1), BayesianGaussianMixture(2), KMeans(2), AnomalyDetector()],
+    [
+        GaussianMixture(2),
+        gmm_core.StudentMixture(2, n_init=1),
+        gmm_core.BayesianGaussianMixture(2),
+        KMeans(2),
+        AnomalyDetector(),
+    ],
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_the_estimator_checks_hold(estimator):
@@ -41,7 +39,9 @@ def test_the_estimator_checks_hold(estimator):
 
 
 @pytest.mark.parametrize(
-    "steps", [(GaussianMixture(2),), (KMeans(2),), (Binarizer(), BernoulliMixture(2))], ids=["em", "k-means", "flags"]
+    "steps",
+    [(GaussianMixture(2),), (KMeans(2),), (Binarizer(), gmm_core.BernoulliMixture(2))],
+    ids=["em", "k-means", "flags"],
 )
 def test_a_cloned_pipeline_finds_the_groups(steps):
     assert matched_accuracy(TRUTH, clone(make_pipeline(StandardScaler(), *steps)).fit(X).predict(X)) == 1

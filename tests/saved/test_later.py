@@ -48,6 +48,12 @@ def test_a_group_that_appears_as_its_neighbour_vanishes_is_new(first):
     assert "probability_4" in second.rows and "probability_1" not in second.rows
 
 
+def test_a_few_wild_rows_do_not_make_a_segment_new(first):
+    rows = month([300, 200, 100], 1)
+    rows.loc[[0, 301], "a"] = 1e5, -1e6
+    assert fit_segments(rows, 3, like=first).model.numbers == (1, 2, 3)
+
+
 def test_a_number_is_never_used_again(first):
     second = load_model(model_json(fit_segments(month([300, 200], 1), like=first)))
     assert numbers(fit_segments(month([300, 200, 0, 100], 2), like=second)) == {0: 1, 1: 2, 3: 4}
