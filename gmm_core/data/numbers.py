@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +37,7 @@ _CURRENCY = re.compile(_MONEY)
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "PLN": "zł", "BRL": "R$", "kr.": "kr"}
 _SAME_CURRENCY |= dict.fromkeys(["JPY", "CNY", "円", "元", "\\"], "¥") | dict.fromkeys(["Rs", "Rs."], "₹")
 _LEADING_ZERO = re.compile(r"0(?<![0-9.,]0)")
-_TO_SHAPE = str.maketrans("0123456789\1", "11111111110")
+_TO_SHAPE = bytes.maketrans(b"0123456789\1", b"11111111110")
 
 
 @dataclass(frozen=True)
@@ -82,10 +81,11 @@ def tidied(text: Cells, unit: str = "") -> Cells:
     return pc.utf8_trim_whitespace(pc.replace_substring(text, unit, "") if unit else text)
 
 
-def shapes_of(cells: Iterable[str]) -> list[str]:
+def shapes_of(cells: list[str]) -> list[str]:
     """Each trimmed cell, tidied, with 1 for every digit but a leading zero. A column has few shapes to judge."""
-    text = unicodedata.normalize("NFKC", "\0".join(cell.replace("\0", " ") for cell in cells))
-    return _LEADING_ZERO.sub("\1", text).translate(_TO_SHAPE).split("\0") if text else []
+    text = _LEADING_ZERO.sub("\1", unicodedata.normalize("NFKC", "\0".join(cells)))
+    shapes = text.encode().translate(_TO_SHAPE).decode().split("\0") if cells else []
+    return shapes if len(shapes) == len(cells) else shapes_of([cell.replace("\0", " ") for cell in cells])
 
 
 def common_unit(shapes: Counter[str]) -> str:

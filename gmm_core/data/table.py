@@ -135,11 +135,12 @@ class Table:
         return {column.name: column for column in self.columns}
 
     def find(self, name: str) -> Column | None:
-        """The column of that name, or the only one whose name differs from it just in case or spaces."""
+        """The column of that name, or the only one whose name or question differs from it just in case or spaces."""
         if name in self._by_name:
             return self._by_name[name]
         key = level_key(name)
         alike = [column for column in self.columns if level_key(column.name) == key]
+        alike = alike or [column for column in self.columns if column.question and level_key(column.question) == key]
         return alike[0] if len(alike) == 1 else None
 
     def __contains__(self, name: str) -> bool:

@@ -45,9 +45,11 @@ def is_date(cell: str) -> bool:
 
 def date_forms(sample: list[str], least: float = 0.9) -> list[str]:
     """The patterns that the sample's dates follow, or none if they cover less than the share `least` of it."""
-    cells = [unicodedata.normalize("NFKC", cell) for cell in sample[:: len(sample) // 200 + 1]]
-    if not any(is_date(cell) or (len(cell) == 8 and cell.isdigit()) for cell in cells[:20]):
+    cells = sample[:: len(sample) // 200 + 1]
+    first = (unicodedata.normalize("NFKC", cell) for cell in cells[:20] if len(cell) > 5)
+    if not any(is_date(cell) or (len(cell) == 8 and cell.isdigit()) for cell in first):
         return []
+    cells = [unicodedata.normalize("NFKC", cell) for cell in cells]
     forms, left = [], cells
     for form in _FORMS:
         others = list(filterfalse(re.compile(form).match, left)) if left else left

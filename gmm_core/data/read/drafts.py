@@ -84,7 +84,9 @@ def look_at_all(names: list[str], columns: list[Cells], options: ReadOptions) ->
 def look_at(name: str, cells: Cells, options: ReadOptions, known: ColumnReading | None = None) -> Draft:
     """Sample the cells for their unit and their decimal mark."""
     missing = markers(NUMBER_MARKERS, options, name)
-    sample = [cell for cell in sample_of(cells).to_pylist() if cell and cell.lower() not in missing]
+    sample = sample_of(cells).to_pylist()
+    if found := {cell for cell in set(sample) if not cell or cell.lower() in missing}:
+        sample = [cell for cell in sample if cell not in found]
     if len(sample) < 20 and len(cells) > 1000 and is_text(cells):  # nearly all missing
         sample = sample_of(cells.filter(~marked(cells, missing))).to_pylist()
     shapes = shapes_of(sample)

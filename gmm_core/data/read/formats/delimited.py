@@ -70,7 +70,7 @@ def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
     blocks, offsets = _blocks(text, separator)
     table = choose_table(blocks, options)
     begin, end = offsets.get(table.start, 0), offsets[table.end] if table.end else None
-    if table.labels:
+    if begin or end:
         head = head_of(text[begin:end])
     rows = head_rows(head, separator, table.start)
     check_width(max((row.extent for row in rows), default=0))

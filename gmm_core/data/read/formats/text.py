@@ -21,6 +21,8 @@ HEAD_BYTES = 2**21
 NO_TABLE = "The file is no table: {}. Use CSV, TSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS."
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+# Digits mislead the detector, and so do a lone sign such as £ and a unit such as °C or m³.
+_NO_CLUE = re.compile(rb"[\xb0\xb5]?[@-\x7f]*(m[\xb2\xb3])?|.")
 _ROWS_JUDGED = 100
 _SPACE_MERIT = 0.5  # blanks stand inside cells too, so any other mark that fits goes first
 _WHOLE_LINES = 6  # inside one pair of quotes are rows, if each has a row's cells, even without a number to show it
@@ -29,17 +31,28 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
 
 def encoding_of(content: bytes, options: ReadOptions) -> str:
-    """The user's, or else what the lines that are not ASCII look like: rows of digits mislead the detector."""
+    """The user's, or else what the words that are not ASCII look like. A model's code page goes before a guessed one."""
     if options.encoding:
         return options.encoding
-    unusual = (line for line in io.BytesIO(content) if not line.isascii() or b"\0" in line)
-    sample = b"" if content.isascii() and b"\0" not in content else b"".join(islice(unusual, 300))
-    wanted = (*ENCODINGS, "utf-16-le", "utf-16-be")
-    encoding = chardet.detect(sample, include_encodings=wanted, compat_names=False)["encoding"]
+    encoding = chardet.detect(
+        content[:2000] if b"\0" in content[:2000] else _unusual_words(content),  # UTF-16 has no words of single bytes
+        include_encodings=(*ENCODINGS, "utf-16-le", "utf-16-be"),
+        empty_input_encoding="utf-8" if content.isascii() else "cp1252",
+        compat_names=False,
+    )["encoding"]
     if encoding is None:
         raise InputError(NO_TABLE.format("it holds binary data"))
     earlier = options.reading.encoding if options.reading else None
     return earlier if earlier and not encoding.startswith("utf") else encoding
+
+
+def _unusual_words(content: bytes) -> bytes:
+    lines = (
+        b""
+        if content.isascii()
+        else b"".join(islice((text for text in io.BytesIO(content) if not text.isascii()), 1000))
+    )
+    return b" ".join(word for word in dict.fromkeys(re.split(rb"[\0-?]+", lines)) if not _NO_CLUE.fullmatch(word))
 
 
 def as_utf8(content: bytes, encoding: str, first_line: int = 1) -> bytes:

@@ -49,7 +49,7 @@ def choose_table(blocks: list[Block], options: ReadOptions, sheet: str = "") -> 
     """The table that the options name, or else the first that is not tiny beside the others."""
     tables = _tables(blocks) if blocks[1:] else []
     if len(tables) < 2:
-        return Chosen()
+        return _below_settings(tables[0], blocks) if tables and options.header_line is None else Chosen()
     short = [f"{sheet}, table {i}" if sheet else f"Table {i}" for i in range(1, len(tables) + 1)]
     labels = tuple(
         f"{start} ({listed((name[:30] for name in table.names if name), 3)})"
@@ -79,6 +79,16 @@ def choose_table(blocks: list[Block], options: ReadOptions, sheet: str = "") -> 
     note = Note("tables", f"{text} Choose another as you would a sheet." if warns else text, warns)
     end = tables[place + 1].line if tables[place + 1 :] else None
     return Chosen(tables[place].line if place else 1, end, labels[place], labels, (note,))
+
+
+def _below_settings(table: _Found, blocks: list[Block]) -> Chosen:
+    """A lone table, without a short preamble that is as wide as it is and so could pass for its first rows."""
+    above = [block for block in blocks if block.line < table.line]
+    rows = [row for block in above for row in block.rows if not row.is_comment and row.extent >= len(table.names)]
+    if len(rows) < 2 or not all(table.names) or any(set(row.cells) & set(table.names) for row in rows):
+        return Chosen()
+    text = f"Set aside {counted(sum(block.size for block in above), 'line')} above the table: {quoted([' '.join(rows[0].cells)])}."
+    return Chosen(table.line, notes=(Note("header", text),))
 
 
 def _tables(blocks: list[Block]) -> list[_Found]:

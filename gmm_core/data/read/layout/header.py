@@ -13,6 +13,7 @@ from gmm_core.errors import InputError
 from gmm_core.notes import Note
 
 _MORE_HEADER_ROWS = 4
+_NEAR_THE_TOP = 10  # rows; further down, a header must be wider than all above it
 _NO_SUBQUESTION = ("response", "open-ended response")  # what stands under a question that has no parts
 _CODE = re.compile(r"[A-Za-z_]{1,4}[-_]?\d[\w.-]*")
 _UNIT = re.compile(
@@ -130,13 +131,14 @@ def _is_import_codes(row: Row) -> bool:
 
 
 def _first_data_row(rows: list[Row], body: Body) -> int | None:
-    names = [i for i, row in enumerate(rows[:60]) if not row.is_comment and body.is_names(row)]
+    plain = [(i, row) for i, row in enumerate(rows[:60]) if not row.is_comment]
+    names = [i for i, row in plain if (i <= _NEAR_THE_TOP or row.extent > plain[0][1].extent) and body.is_names(row)]
 
     def heads_a_table(j: int, i: int) -> bool:
         """Whether row j is the header although row i above it has numbers, as in "Interval,10" or a row of years."""
         row, earlier = rows[j], [other for other in rows[: i + 1] if not other.is_comment]
         widest = max(other.extent for other in earlier)
-        if row.extent != widest or j > 10 or _is_units(row) or len(set(row.cells)) < row.filled:
+        if row.extent != widest or j > _NEAR_THE_TOP or _is_units(row) or len(set(row.cells)) < row.filled:
             return row.extent > widest
         agree, differ = body.fits(row)
         is_new = all(other.cells != row.cells for other in earlier) and not body.recurs(row)
@@ -155,13 +157,15 @@ def _merit(rows: list[Row], i: int, top: int, body: Body) -> tuple[float, ...]:
     cells = [cell for cell in row.cells if cell]
     over_numbers = [cell for cell, kind in zip(row.cells, body.kinds, strict=False) if kind == "number"]
     under_names = i > 0 and rows[i - 1].filled >= max(row.filled, body.extent - 1) and body.is_names(rows[i - 1])
+    below = [text for cell, text in zip(row.cells, rows[i + 1].cells, strict=False) if _CODE.fullmatch(cell)]
+    over_questions = 2 * sum(text.endswith("?") or len(text.split()) > 3 for text in below) > len(below)
     return (
         not (under_names and _is_units(row)) and not body.recurs(row),
         min(row.filled + (not row.cells[0]), body.extent),  # the first column may be an index without a name
         all(
             lower.follows(upper) for upper, lower in pairwise(rows[i:top])
         ),  # no empty line parts it from the rows below
-        sum(_CODE.fullmatch(cell) is not None for cell in over_numbers) <= len(over_numbers) / 2,
+        2 * sum(_CODE.fullmatch(cell) is not None for cell in over_numbers) <= len(over_numbers) or over_questions,
         not any(kind_of(cell) in ("number", "date") or cell.endswith(":") for cell in cells),
         len(set(cells)) / len(cells),
         i if body.extent <= 2 else -i,  # a title easily fills a narrow table; in a wide one, descriptions come second
@@ -208,7 +212,9 @@ def _header(rows: list[Row], chosen: int | None, start: int, above: Row | None =
             notes.append(Note("header", text))
     if chosen is None:
         return Header(0, [], first_data_line, notes)
-    names = _uncommented(rows[chosen]) if rows[chosen].is_comment else list(rows[chosen].cells)
+    row = rows[chosen]
+    signed = re.match(r"#[^\W\d]", row.cells[0]) and (row.spaced or (chosen and rows[chosen - 1].is_comment))
+    names = _uncommented(row) if row.is_comment or signed else list(row.cells)
     questions = [""] * len(names)
     below = rows[chosen + 1] if chosen + 1 < start else None
     if above and not above.is_comment and not _is_units(above):
@@ -217,9 +223,15 @@ def _header(rows: list[Row], chosen: int | None, start: int, above: Row | None =
         names, questions = _joined(names, below.cells, keep_lower=False)
     asked = {name: " ".join(text.split()) for name, text in zip(names, questions, strict=True)}
     told = {
-        name: text for name, text in asked.items() if kind_of(text) == "word" and text.strip("-=:+ ") and text != name
+        name: text
+        for name, text in asked.items()
+        if kind_of(text) == "word" and _letters(text) not in ("", _letters(name))
     }
-    return Header(rows[chosen].line, names, first_data_line, notes, told)
+    return Header(row.line, names, first_data_line, notes, told)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
 
 
 def _joined(upper: list[str], lower: list[str], keep_lower: bool) -> tuple[list[str], list[str]]:
@@ -230,8 +242,8 @@ def _joined(upper: list[str], lower: list[str], keep_lower: bool) -> tuple[list[
     for j in range(1, width):
         groups[j] = upper[j] or groups[j - 1]
     spans = [j for j in range(width) if lower[j] and not upper[j] and groups[j]]
-    if spans and any(upper[j] and not lower[j] for j in range(width)):  # neither row names every column
-        parts = ["" if cell.lower() in _NO_SUBQUESTION else cell for cell in lower]
+    parts = ["" if cell.lower() in _NO_SUBQUESTION else cell for cell in lower]
+    if spans and any(upper[j] and not parts[j] for j in range(width)):  # neither row names every column
         names = [f"{groups[j]} {parts[j]}".strip() if upper[j] or lower[j] else "" for j in range(width)]
         return names, [""] * width
     if spans and not keep_lower:

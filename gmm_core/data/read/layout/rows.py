@@ -49,7 +49,7 @@ class Row:
 
 def kind_of(cell: str) -> str:
     """'number', 'date', 'word', or nothing for a missing cell."""
-    if cell.replace(".", "", 1).isdecimal():
+    if cell.replace(".", "", 1).removeprefix("-").isdecimal():
         return "number"
     cell = cell if cell.isascii() else unicodedata.normalize("NFKC", cell)
     if cell.lower() in NUMBER_MARKERS:

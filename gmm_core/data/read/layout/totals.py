@@ -114,10 +114,15 @@ def _summaries(
         means = sum(_is_typed_as(value, rest.mean()) and _slack(value) < _PRECISE * rest.std() for value, rest in given)
         tops = sum(abs(value) > np.abs(rest).max() for value, rest in given)
         exact = len(given) <= 2 and len(others) > 10 and any(_is_typed_as(value, rest.sum()) for value, rest in given)
+        # An ordinary row is seldom the extreme of several columns, unless they have few values.
+        extremes = max(
+            sum(value == end(rest) and 2 * len(np.unique(rest)) > len(rest) for value, rest in given)
+            for end in (np.min, np.max)
+        )
         if (
             _adds_up(given, 1 if marked or exact else 2)
             or (marked and means >= (1 if edge.label else 2) and 2 * matching >= len(given))
-            or (edge.label and len(given) > 1 and matching == len(given))
+            or ((edge.label or (edge.odd and extremes > 1 and edge.row)) and len(given) > 1 and matching == len(given))
             or (is_total and (not given or 4 * tops >= (2 if not whole else 3) * len(given)))
         ):
             proven.append(edge.row)
