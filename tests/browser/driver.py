@@ -6,10 +6,11 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -131,13 +132,17 @@ class Visitor:
     def set_role(self, column, role):
         """Change a role on the Data page. The table is a canvas, with a copy in text for screen readers."""
         table = self.main.get_by_test_id("stDataFrame").first
-        names = table.locator("[data-testid^=glide-cell-0-]")
-        names.first.wait_for(state="attached")
+        cells = table.locator("[data-testid^=glide-cell-0-]")
         table.evaluate("table => table.scrollIntoView({block: 'center'})")
-        self.settle()
-        table.click(position={"x": 20, "y": 35 * (names.all_text_contents().index(column) + 1.5)}, delay=100)
-        self.page.keyboard.press("ArrowRight", delay=200)
-        self.page.keyboard.press("Enter")
+        expect(cells.filter(has_text=column).first).to_be_attached(timeout=PATIENCE)
+        names = cells.all_text_contents()
+        place = {"x": 90 + 8 * max(map(len, names)), "y": 35 * (names.index(column) + 1.5)}
+        for _ in range(10):  # a busy browser takes a double click for two single ones
+            self.page.keyboard.press("Escape")
+            table.dblclick(position=place)
+            with suppress(TimedOut):
+                self.page.get_by_role("option").first.wait_for(timeout=2000)
+                break
         self.page.get_by_role("option", name=role, exact=True).click()
         return self.settle()
 

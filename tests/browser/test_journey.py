@@ -69,10 +69,7 @@ def test_play_runs_to_the_last_step_and_stops(visitor):
 
 
 def test_a_role_can_be_changed_in_the_table(visitor):
-    grid = visitor.example("elongated").main.get_by_test_id("stDataFrame").first
-    grid.dblclick(position={"x": 130, "y": 52})
-    visitor.page.get_by_role("option", name="id", exact=True).click()
-    assert "based on 1 column." in visitor.settle().text
+    assert "based on 1 column." in visitor.example("elongated").set_role("x", "id").text
 
 
 def test_awkward_names_stay_text_and_their_charts_draw(visitor, tmp_path):

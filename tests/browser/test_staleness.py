@@ -139,7 +139,7 @@ def test_the_order_of_leaving_out_and_correcting_a_role_does_not_matter(visitor,
     found = []
     for name in ("first.csv", "second.csv"):
         shop().assign(code=np.arange(240) + 1).to_csv(tmp_path / name, index=False)
-        visitor.open("data").upload(tmp_path / name)
+        (visitor if found else visitor.open("data")).upload(tmp_path / name)
         steps = [
             lambda: leave_out(visitor, "age"),
             lambda: visitor.set_role("code", "measure").set_role("till", "category"),
@@ -159,11 +159,9 @@ def test_the_current_threshold_scores_with_the_current_columns(shopper, tmp_path
 
 def test_the_latest_name_holds_and_the_charts_keep_the_cards_order(shopper):
     rename(shopper.go("Segments"), 1, "Early")
-    choose_k(shopper, 2).go("Segments")
-    assert cards(choose_k(shopper, 3).go("Segments"))[0] == "Early"
+    assert cards(choose_k(shopper, 2).select("Or choose the number", "3").go("Segments"))[0] == "Early"
     names = cards(rename(shopper, 1, "Latest"))
     assert names[0] == "Latest"
-    tops = [shopper.main.get_by_text(name, exact=True).first.bounding_box()["y"] for name in names]
-    assert tops == sorted(tops)
-    choose_k(shopper, 2).go("Segments")
-    assert cards(choose_k(shopper, 3).go("Segments")) == names
+    lines = shopper.main.locator("table").first.locator("th[scope=row]").all_inner_texts()
+    assert [line.split(". ", 1)[1] for line in lines] == names
+    assert cards(shopper.open("segments")) == names

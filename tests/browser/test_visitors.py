@@ -61,7 +61,7 @@ def test_work_expires_and_its_memory_is_released_when_a_visitor_leaves(browser, 
 
 
 def test_a_report_and_another_visitors_lesson_keep_to_themselves(browser, address, visitor, tmp_path):
-    groups(3, 900).assign(group=lambda rows: "secret " + rows["group"]).to_csv(tmp_path / "table.csv", index=False)
+    groups(3, 900).assign(group=lambda rows: "classified " + rows["group"]).to_csv(tmp_path / "table.csv", index=False)
     visitor.open("data").upload(tmp_path / "table.csv").go("Segments")
     pictures = lambda: re.findall(r"base64,(.*?)\"", visitor.download("Download the report", tmp_path).read_text())  # noqa: E731
     alone = [len(picture) for picture in pictures()]
@@ -71,4 +71,4 @@ def test_a_report_and_another_visitors_lesson_keep_to_themselves(browser, addres
     for _ in range(3):
         assert [len(picture) for picture in pictures()] == pytest.approx(alone, rel=0.05)
     other.close()
-    assert received and not any(b"secret" in frame for frame in received)
+    assert received and not any(b"classified" in frame for frame in received)
