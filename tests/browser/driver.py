@@ -137,14 +137,16 @@ class Visitor:
         expect(cells.filter(has_text=column).first).to_be_attached(timeout=PATIENCE)
         names = cells.all_text_contents()
         place = {"x": 90 + 8 * max(map(len, names)), "y": 35 * (names.index(column) + 1.5)}
-        for _ in range(10):  # a busy browser takes a double click for two single ones
-            self.page.keyboard.press("Escape")
+        for _ in range(10):  # the second click may open the list, or close it again, or on a busy machine do neither
             table.dblclick(position=place)
+            self.page.wait_for_timeout(200)
+            if not self.page.get_by_role("option").count():
+                self.page.keyboard.press("Enter" if not self.page.locator(".gdg-clip-region").count() else "ArrowDown")
             with suppress(TimedOut):
-                self.page.get_by_role("option").first.wait_for(timeout=2000)
-                break
-        self.page.get_by_role("option", name=role, exact=True).click()
-        return self.settle()
+                self.page.get_by_role("option", name=role, exact=True).click(timeout=2000)
+                return self.settle()
+            self.page.keyboard.press("Escape")
+        raise AssertionError("The list of roles did not open.")
 
     def download(self, name, folder):
         """Click a download button, and return the saved file's path."""

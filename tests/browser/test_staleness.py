@@ -163,5 +163,5 @@ def test_the_latest_name_holds_and_the_charts_keep_the_cards_order(shopper):
     names = cards(rename(shopper, 1, "Latest"))
     assert names[0] == "Latest"
     lines = shopper.main.locator("table").first.locator("th[scope=row]").all_inner_texts()
-    assert [line.split(". ", 1)[1] for line in lines] == names
+    assert [line.split(maxsplit=1)[1] for line in lines] == names
     assert cards(shopper.open("segments")) == names
