@@ -13,7 +13,7 @@ from gmm_core.data.parts.source import Piece, Source
 from gmm_core.data.phrases import percent
 from gmm_core.data.prepare.rollup.sums import identities
 from gmm_core.data.read.tables import table_from_frame
-from gmm_core.data.table import Table
+from gmm_core.data.table import Column, Table
 from gmm_core.data.wording import counted, quoted
 from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
@@ -90,21 +90,25 @@ class Moves:
         return rows_csv(table_from_frame(self.frame()[[self.id]]), self._columns())
 
 
-def shared_identifiers(earlier: Table, now: Table) -> list[str]:
-    """The identifiers that both tables have."""
-    return [column.name for column in now.with_role("id") if column.name in earlier]
+def _shared_identifier(earlier: Table, now: Table) -> str:
+    """The first identifier of both tables. One that repeats, or that may just number the rows, is the last resort."""
+
+    def doubts(column: Column) -> tuple[bool, bool]:
+        codes, names = identities(column)
+        return bool((codes >= 0).sum() > len(names)), bool((np.diff(column.as_numbers()) == 1).all())
+
+    if shared := [column for column in now.with_role("id") if column.name in earlier]:
+        return shared[0].name if len(shared) == 1 else min(shared, key=doubts).name
+    raise InputError("The two files share no identifier. Name the column that tells who is who, with --id.")
 
 
 def find_moves(
     earlier: SegmentModel, before: Source, model: SegmentModel, after: Source, id: str | None, progress: Progress
 ) -> Moves:
-    """Give each file's rows their segments under its model, and match them by `id` or the first shared identifier."""
-    id = id or next(iter(shared_identifiers(before.table, after.table)), None)
-    if id is None:
-        raise InputError("The two files share no identifier. Name the column that tells who is who, with --id.")
-    id = after.table[id].name
+    """Give each file's rows their segments under its model, and match them by `id` or a shared identifier."""
+    id = after.table[id].name if id else _shared_identifier(before.table, after.table)
     try:
-        then, n_then = _members(earlier, before, id, part_of(progress, 0, 0.5)), before.n_rows
+        then = _members(earlier, before, id, part_of(progress, 0, 0.5))
     except InputError as error:
         raise InputError(f"In the earlier rows: {error}") from error
     now = _members(model, after, id, part_of(progress, 0.5, 1))
@@ -115,7 +119,7 @@ def find_moves(
     starts = np.append(then["segment"].to_numpy(), -2)[np.r_[place, gone]]
     ends = np.r_[now["segment"].to_numpy(), np.full(len(gone), -2)]
     kept = (starts != -1) & (ends != -1)
-    skipped = n_then + after.n_rows - int((starts[kept] >= 0).sum() + (ends[kept] >= 0).sum())
+    skipped = before.n_rows + after.n_rows - int((starts[kept] >= 0).sum() + (ends[kept] >= 0).sum())
     return Moves(id, earlier, model, who.filter(kept), starts[kept].clip(-1), ends[kept].clip(-1), skipped)
 
 

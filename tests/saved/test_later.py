@@ -86,7 +86,10 @@ def test_a_detector_is_fitted_again_with_its_columns_and_its_rule():
 def test_moves_follow_each_identifier(first):
     before, after = month([300, 200, 100]), month([250, 250, 150], 1)[20:]
     before.loc[30, ["a", "b", "c"]], after.loc[640, "customer_id"] = np.nan, None
-    result = fit_segments(after.sample(frac=1, random_state=0), like=first, earlier=before)
+    after = after.sample(frac=1, random_state=0)
+    for rows in (before, after):
+        rows.insert(0, "index", range(len(rows)))
+    result = fit_segments(after, like=first, earlier=before)
     moves = result.moves.set_index("customer_id")
     assert moves["move"].value_counts().to_dict() == {"stayed": 529, "moved": 50, "arrived": 49, "left": 20}
     assert moves.loc["C0260", ["earlier_segment", "segment"]].tolist() == [1, 2]

@@ -25,5 +25,5 @@ def add(parser: argparse.ArgumentParser, *, fits: bool, moves: bool) -> None:
     if moves:
         group.add_argument("--earlier", type=Path, metavar="FILE", help="the earlier rows, to see who moved where")
         group.add_argument("--earlier-as-of", metavar="DATE", help="the earlier log's last day; alone, that of FILE")
-        group.add_argument("--id", metavar="COLUMN", help="who is who in both (default: the first shared identifier)")
+        group.add_argument("--id", metavar="COLUMN", help="who is who in both (default: a shared identifier)")
         group.add_argument("--moves", type=Path, metavar="MOVES.csv", help="write each one's two segments")
