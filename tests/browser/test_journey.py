@@ -8,7 +8,7 @@ from tests.browser.driver import Visitor, serve
 
 
 def draws_marks(visitor):
-    marks = visitor.marks()
+    marks = visitor.marks() or [visitor.main.locator(".track i").count()]  # a page may have only bars in HTML
     return len(marks) > 0 and min(marks) > 0
 
 
