@@ -146,7 +146,8 @@ def a_survey_with_pages_and_timings(rng):
 @case
 def a_german_statement(rng):
     amounts = np.r_[[-1000] * 3, [-850] * 2, -money(rng, 2, 120)[5:]]
-    top = '"Konto:";"DE02 1203 0000 0000 2020 51";\n\n"Von:";"03.01.2024";\n"Bis:";"02.03.2024";\n"Kontostand:";"1.234,56 EUR";\n\n'
+    top = '"Konto:";"DE02 1203 0000 0000 2020 51";\n\n'
+    top += '"Von:";"03.01.2024";\n"Bis:";"02.03.2024";\n"Kontostand:";"1.234,56 EUR";\n\n'
     payees = rng.choice(["Bäckerei Müller", "Straßenbahn", "Überweisung für Miete"], N)
     rows = table(["Buchungstag", "Empfänger", "Betrag (€)"], days("%d.%m.%Y"), payees, comma(amounts))
     return Found(
@@ -157,7 +158,8 @@ def a_german_statement(rng):
 @case
 def a_statement_under_its_summary(rng):
     amounts = (money(rng) - 1500).round(2)
-    top = 'Description,,Summary Amt.\nBeginning balance,,"1,000.00"\nTotal credits,,"5,200.00"\nTotal debits,,"-4,100.00"\n'
+    top = 'Description,,Summary Amt.\nBeginning balance,,"1,000.00"\nTotal credits,,"5,200.00"\n'
+    top += 'Total debits,,"-4,100.00"\n'
     top += 'Ending balance,,"2,100.00"\n\n'
     shown = [[f"{v:,.2f}" for v in column] for column in (amounts, 1000 + amounts.cumsum())]
     rows = table(["Date", "Description", "Amount", "Running Bal."], days("%m/%d/%Y"), ["CARD 12"] * N, *shown)
@@ -461,5 +463,6 @@ def a_statistics_office_table(rng):
         [f"Region {i}" for i in range(N)],
         *([f"{v + d:,}" for v in people] for d in (0, 5, 9)),
     )
-    tail = '\n\nSymbol legend:\n"..","not available"\n\nFootnotes:\n1,"Estimates, final"\n2,"Rounded"\n\n"How to cite: The Office, 2024"\n'
+    tail = '\n\nSymbol legend:\n"..","not available"\n\nFootnotes:\n'
+    tail += '1,"Estimates, final"\n2,"Rounded"\n\n"How to cite: The Office, 2024"\n'
     return Found(text(rows, top=top, tail=tail), {"2021": people})

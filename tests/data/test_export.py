@@ -2,13 +2,16 @@ import csv
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from gmm_core.data.cells import as_text
 from gmm_core.data.read.tables import read_table, table_from_frame
 from gmm_core.data.write import delimited
-from gmm_core.data.write.export import rows_csv, write_rows
+from gmm_core.data.write.export import rows_csv, rows_workbook, write_rows
 from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
 
@@ -86,3 +89,46 @@ def test_probabilities_get_six_places_and_other_numbers_all_their_digits():
     back = pd.read_csv(io.BytesIO(content))
     for name, values in added.items():
         np.testing.assert_array_equal(back[name], values)
+
+
+TYPED = {
+    "code": ["01", "02", "17", "n/a"],
+    "version": ["1.10", "1.1", "2.0", "3"],
+    "grade": ["1", "2", "3-", "4"],
+    "paid": ["-$3.64", "$12.00", "$7.15", "-$9.99"],
+    "count": ["1", "20", "300", "4000"],
+    "note": ["=1+1", " <b>&amp;\r\n", "\x01_x0041_", "ok"],
+}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_only_the_fitted_measures_are_rewritten(tmp_path, suffix):
+    frame = pd.DataFrame({name: cells * 5 for name, cells in TYPED.items()})
+    frame["fitted"] = ["soon", *(f"{1000 + i:,}.50" for i in range(19))]
+    path = tmp_path / f"rows{suffix}"
+    write_rows(path, table_from_frame(frame), {"flag": np.arange(20) > 3}, measures=["fitted", "grade"])
+    back = {column.name: as_text(column.cells).to_pylist() for column in read_table(path).columns}
+    assert back.pop("fitted")[:2] == ["soon", "1000.5"] and len(set(back.pop("flag"))) == 2
+    if suffix == ".csv":
+        frame["note"] = frame["note"].replace("=1+1", "'=1+1")
+    assert back == frame.drop(columns="fitted").to_dict("list")
+    assert suffix != ".parquet" or pq.read_schema(path).field("count").type == pa.int64()
+
+
+def test_a_workbook_holds_numbers_and_dates_as_such_and_no_formula():
+    when = pd.to_datetime(["2024-03-01 09:30", None, "1850-01-01 00:00"])
+    frame = pd.DataFrame(
+        {"x": [1.5, np.nan, np.inf], "card": [4000123412341234567, 2, 3], "when": when, "=note": ["=1+1"] * 3}
+    )
+    sheet = openpyxl.load_workbook(io.BytesIO(rows_workbook(table_from_frame(frame), {}))).active
+    assert list(sheet.values)[1:] == [
+        (1.5, "4000123412341234567", when[0], "=1+1"),
+        (None, 2, None, "=1+1"),
+        ("inf", 3, "1850-01-01", "=1+1"),
+    ]
+    assert (sheet["D1"].data_type, sheet["D2"].data_type, sheet["D2"].quotePrefix) == ("s", "s", True)
+
+
+def test_too_many_rows_for_a_workbook_are_refused(tmp_path):
+    with pytest.raises(InputError, match="1,048,575 rows"):
+        write_rows(tmp_path / "rows.xlsx", read_table(b"a\n1\n").take(np.zeros(2**20, int)), {})

@@ -1,5 +1,7 @@
 import io
+import re
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 import openpyxl
@@ -9,6 +11,7 @@ import pytest
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.formats import workbook
 from gmm_core.data.read.tables import read_table, sheet_names
+from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
 
 ROWS = [["account", "amount"], *([4_000_000_000_000 + 37 * i, i + 0.25] for i in range(30))]
@@ -70,3 +73,25 @@ def test_a_cut_workbook_and_another_archive_are_refused():
         archive.writestr("table.csv", "a,b\n1,2\n")
     with pytest.raises(InputError, match="Unpack it"):
         read_table(content.getvalue())
+
+
+def test_durations_in_cells_without_addresses():
+    plain, bare = (
+        book(Calls=[["who", "took"], *([f"A{i}", timedelta(hours=6 * i, minutes=30)] for i in range(9))]),
+        io.BytesIO(),
+    )
+    with zipfile.ZipFile(io.BytesIO(plain)) as parts, zipfile.ZipFile(bare, "w") as archive:
+        for name in parts.namelist():
+            archive.writestr(name, re.sub(rb'<(c|row) r="\w+"', rb"<\1", parts.read(name)))
+    table = read_table(bare.getvalue())
+    np.testing.assert_allclose(table["took"].numbers * 24, np.arange(9) * 6 + 0.5)
+    assert table["took"].role == "measure" and rows_csv(table, {}).endswith(b"A8,48:30:00\r\n")
+
+
+def test_a_sheet_with_two_tables_offers_each():
+    content = book(
+        May=[*ROWS, [], ["By town"], ["town", "n", "m"], *([f"T{i}", i * i, 2.5] for i in range(12))], June=ROWS
+    )
+    table = read_table(content)
+    assert (table.n_rows, table.sheets) == (30, ("May, table 1 (account, amount)", "May, table 2 (town, n, m)", "June"))
+    assert read_table(content, options=ReadOptions(sheet="May, table 2")).names == ("town", "n", "m")

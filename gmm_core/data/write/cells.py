@@ -14,6 +14,7 @@ from gmm_core.data.numbers import parse_numbers
 from gmm_core.data.table import Column, Table
 
 EXACT_DIGITS = 15  # that a spreadsheet keeps
+_SHOWN_DIGITS = 11  # that it shows before it turns to 1.2E+11
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +65,13 @@ class ExportedRows:
             if words is not None and (column.unread is not None or column.infinite):
                 return pc.coalesce(as_text(frame_cells(values)), words)
             return frame_cells(values)
-        if (
-            is_text(cells)
-            and column.numbers is not None
-            and (pc.max(pc.binary_length(cells)).as_py() or 0) <= EXACT_DIGITS
-        ):
+        longest = _SHOWN_DIGITS if column.role == "id" else EXACT_DIGITS
+        if is_text(cells) and column.dates is None and 0 < (pc.max(pc.binary_length(cells)).as_py() or 0) <= longest:
             for kind in (pa.int64(), pa.float64()):
                 with suppress(pa.ArrowInvalid):
                     cells[:100].cast(kind)  # fails faster than the whole would
-                    if as_text(numbers := cells.cast(kind)).equals(cells) and not column.infinite:
+                    numbers = cells.cast(kind)
+                    if as_text(numbers).equals(cells) and pc.all(pc.is_finite(numbers)).as_py():
                         return numbers
         return cells
 

@@ -1,12 +1,12 @@
 """JSON Lines, or one JSON list of objects, to a grid of cells."""
 
 import io
+import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 
 from gmm_core.data.cells import Cells, Grid, frame_cells, stacked
@@ -14,7 +14,8 @@ from gmm_core.data.options import MAX_PARQUET_CELLS, check_width
 from gmm_core.errors import InputError
 from gmm_core.notes import Note
 
-START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{])')
+_REMARKS = ("#", "//", "```")
+START = re.compile(rb'\s*+(?:(?:#|//|```)[^\r\n]*+\s*+){0,100}(\{\s*["}]|\[\s*[\[{])')
 _ROWS_AT_ONCE = 20_000  # Python's objects take ten times the room of their text
 _NO_RECORDS = "The file holds JSON, but no table: that needs one object on each line, or one list of objects."
 
@@ -23,7 +24,11 @@ def read_json(text: bytes) -> Grid:
     """A column for each key. The keys of an object within an object are joined with a point."""
     pieces, sizes, records = list[dict[str, Cells]](), list[int](), _records(text)
     while batch := list(islice(records, _ROWS_AT_ONCE)):
-        pieces.append(dict(_columns(batch, "")))
+        try:
+            pieces.append(dict(_columns(batch, "")))
+            "".join(pieces[-1]).encode()
+        except UnicodeError:
+            raise InputError("The JSON holds an escape such as \\ud800, which is half of a character.") from None
         sizes.append(len(batch))
     names = list(dict.fromkeys(chain(*pieces)))
     check_width(len(names))
@@ -37,19 +42,26 @@ def read_json(text: bytes) -> Grid:
 
 
 def _records(text: bytes) -> Iterator[dict[str, Any]]:
-    if text[:1000].lstrip().startswith(b"["):
-        try:
-            yield from msgspec.json.decode(text, type=list[dict[str, Any]])
-        except (msgspec.MsgspecError, RecursionError) as error:
-            raise InputError(f"{_NO_RECORDS} ({error})") from None
+    start = START.match(text)
+    if start and start[1].startswith(b"["):
+        yield from _objects(text[start.start(1) :].rstrip().rstrip(b"`").decode(), _NO_RECORDS)
         return
-    decoder = msgspec.json.Decoder(dict[str, Any])
-    for number, line in enumerate(io.BytesIO(text), 1):
-        try:
-            if not line.isspace():
-                yield decoder.decode(line)
-        except (msgspec.MsgspecError, RecursionError) as error:
-            raise InputError(f"Line {number:,} is no JSON object ({error})." if number > 1 else _NO_RECORDS) from None
+    fault = _NO_RECORDS
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(text), "utf-8"), 1):
+        if not line.isspace() and not line.startswith(_REMARKS):
+            yield from _objects(line, fault.format(number))
+            fault = "Line {:,} is no JSON object."
+
+
+def _objects(text: str, fault: str) -> list[dict[str, Any]]:
+    try:
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{fault} {getattr(error, 'msg', error)}.") from None
+    found = parsed if isinstance(parsed, list) else [parsed]
+    if not all(isinstance(record, dict) for record in found):
+        raise InputError(fault)
+    return found
 
 
 def _columns(records: list[dict[str, Any]], prefix: str) -> Iterator[tuple[str, Cells]]:
@@ -65,5 +77,5 @@ def _columns(records: list[dict[str, Any]], prefix: str) -> Iterator[tuple[str, 
         ):
             yield prefix + key, frame_cells(values)
         else:
-            texts = [v if v is None or isinstance(v, str) else msgspec.json.encode(v).decode() for v in values]
+            texts = [v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
             yield prefix + key, pa.chunked_array([texts], pa.string())

@@ -66,7 +66,11 @@ def read_parquet(content: bytes) -> Grid:
                 f"The file holds {cells:,} cells, and the limit is {MAX_PARQUET_CELLS:,}. "
                 "The gmm command reads larger files in parts."
             )
-        names = [field.name for field in file.schema_arrow if not pa.types.is_nested(field.type)]
+        names = [
+            field.name
+            for field in file.schema_arrow
+            if not pa.types.is_nested(getattr(field.type, "storage_type", field.type))
+        ]
         _check_unpacked(sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
         # Text stays packed until it is known what it unpacks to.
         table = _file(content, read_dictionary=names).read()

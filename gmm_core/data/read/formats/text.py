@@ -31,7 +31,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
 
 def encoding_of(content: bytes, options: ReadOptions) -> str:
-    """The user's, or else what the words that are not ASCII look like. A model's code page goes before a guessed one."""
+    """The user's, or else what the words that are not ASCII look like. A model's code page beats a guessed one."""
     if options.encoding:
         return options.encoding
     encoding = chardet.detect(

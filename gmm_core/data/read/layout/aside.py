@@ -190,7 +190,7 @@ def _is_legend(rows: list[Row], body: Body) -> bool:
 def _is_remark(cell: str, above: list[str], width: int) -> bool:
     if kind_of(cell) != "word" or cell in above or SUMMARY.match(cell):
         return False
-    if _FOOTNOTE.match(cell) and not any(_FOOTNOTE.match(value) for value in above[: len(above) // 2]):
+    if (start := _FOOTNOTE.match(cell)) and not any(value.startswith(start[0]) for value in above[: len(above) // 2]):
         return True
     if not above:
         return False

@@ -87,8 +87,8 @@ def _below_settings(table: _Found, blocks: list[Block]) -> Chosen:
     rows = [row for block in above for row in block.rows if not row.is_comment and row.extent >= len(table.names)]
     if len(rows) < 2 or not all(table.names) or any(set(row.cells) & set(table.names) for row in rows):
         return Chosen()
-    text = f"Set aside {counted(sum(block.size for block in above), 'line')} above the table: {quoted([' '.join(rows[0].cells)])}."
-    return Chosen(table.line, notes=(Note("header", text),))
+    lines, example = counted(sum(block.size for block in above), "line"), quoted([" ".join(rows[0].cells)])
+    return Chosen(table.line, notes=(Note("header", f"Set aside {lines} above the table: {example}."),))
 
 
 def _tables(blocks: list[Block]) -> list[_Found]:
