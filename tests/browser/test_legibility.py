@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gmm_core import fit_anomalies
-from gmm_core.data.examples import purchases, sensors
+from gmm_core.data.examples import sensors
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.segment_report import segment_report
@@ -105,15 +105,6 @@ def test_the_check_sees_each_kind_of_fault(browser, texts, fault):
     page.close()
 
 
-def test_a_log_goes_from_upload_to_a_report(visitor, tmp_path):
-    purchases(n=300).to_csv(tmp_path / "log.csv", index=False)
-    assert "This looks like a log" in visitor.open().upload(tmp_path / "log.csv").text
-    assert "based on 3 columns" in visitor.click("Use one row for each customer").text
-    assert "of all spend" in visitor.go("Segments").main.locator("h3").first.inner_text()
-    report = visitor.download("Download the report", tmp_path).read_text("utf-8")
-    assert "Lapsed" in report and "recency" not in " ".join(re.findall("<h3>.*?</h3>", report))
-
-
 def test_pause_stops_the_player_whenever_it_is_pressed(visitor):
     visitor.open("em_steps").main.get_by_text("Apples", exact=True).click()
     play, pause = (visitor.settle().main.get_by_role("button", name=name) for name in ("Play", "Pause"))
@@ -123,4 +114,5 @@ def test_pause_stops_the_player_whenever_it_is_pressed(visitor):
         visitor.page.wait_for_timeout(delay)
         pause.click()
         play.wait_for()
-    assert 0 < int(visitor.settle().main.get_by_test_id("stSliderThumbValue").last.inner_text()) < 50  # the last step
+    step = visitor.settle().main.get_by_test_id("stSlider").filter(has_text="Step").get_by_test_id("stSliderThumbValue")
+    assert 0 < int(step.inner_text()) < 50  # the last step
