@@ -79,7 +79,8 @@ def _values(column: Column) -> str:
     if column.dates is not None:
         return " to ".join(np.datetime_as_string([np.nanmin(column.dates), np.nanmax(column.dates)], "D"))
     if column.role == "measure" and column.numbers is not None:
-        return f"{number(np.nanmin(column.numbers))} to {number(np.nanmax(column.numbers))}"
+        low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
+        return f"{number(low, high - low)} to {number(high, high - low)}"
     if column.codes is not None:
         commonest = np.argsort(-np.bincount(column.codes + 1)[1:], kind="stable")
         return ", ".join(column.levels[index][:30] for index in commonest[:4]) + (", …" if len(commonest) > 4 else "")

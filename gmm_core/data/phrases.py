@@ -60,7 +60,7 @@ def number(value: float, span: float = math.inf) -> str:
 
 def precise(value: float, span: float = math.inf) -> str:
     """A number that was already rounded, with all the digits it has left."""
-    may_be_a_year = may_be_years(value, value) and span < 200
+    may_be_a_year = may_be_years(value, value) and span <= 300
     return f"{value + 0.0:{'' if may_be_a_year else ','}.15g}"
 
 

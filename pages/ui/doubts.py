@@ -11,7 +11,7 @@ from gmm_core.data.overview import row_texts, unusual_words
 from gmm_core.data.table import Doubt, Table
 from gmm_core.data.wording import counted, quoted
 from pages.ui.state import bound, current, load, widget_key
-from pages.ui.text import safe
+from pages.ui.text import label, safe
 from pages.ui.visit import memo, visit
 
 SHOWN_DOUBTS = 5
@@ -32,7 +32,7 @@ def doubts_list(table: Table) -> None:
 def _doubt(i: int, doubt: Doubt) -> None:
     text, button = st.columns([3, 1], vertical_alignment="center")
     (text.warning if doubt.note.warns else text.markdown)(safe(doubt.note.text))
-    button.button(safe(doubt.action), widget_key(f"doubt {i}"), on_click=_overrule, args=(doubt,), width="stretch")
+    button.button(label(doubt.action), widget_key(f"doubt {i}"), on_click=_overrule, args=(doubt,), width="stretch")
 
 
 def _overrule(doubt: Doubt) -> None:
