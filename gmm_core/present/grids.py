@@ -34,7 +34,8 @@ class Bars:
     title: str
     values: np.ndarray
     labels: Sequence[str]
-    overall: tuple[float, str] | None = None  # the figure for all rows, and its label
+    overall: float | None = None  # where to draw a dashed line
+    subtitle: str = ""
     longest: float = 0.0
 
 
@@ -65,10 +66,7 @@ def heading(text: str) -> Html:
 
 def bar_table(lines: Sequence[Head], columns: Sequence[Bars]) -> Html:
     """A line for each segment, with a labelled bar in each column."""
-    heads = "".join(
-        f"<th scope=col>{escape(c.title)}{f'<small>All: {escape(c.overall[1])}</small>' if c.overall else ''}</th>"
-        for c in columns
-    )
+    heads = "".join(f"<th scope=col>{escape(c.title)}<small>{escape(c.subtitle)}</small></th>" for c in columns)
     body = "".join(
         f"<tr><th scope=row>{escape(_numbered(line))}</th>{''.join(_bar(c, j, line.paint) for c in columns)}</tr>"
         for j, line in enumerate(lines)
@@ -80,12 +78,11 @@ def _bar(column: Bars, j: int, paint: str) -> str:
     values = np.nan_to_num(column.values)
     low, high = min(values.min(), 0), max(values.max(), column.longest, 0)
     start, end, overall = (
-        100 * (value - low) / (high - low or 1)
-        for value in (min(values[j], 0), max(values[j], 0), column.overall[0] if column.overall else 0)
+        100 * (value - low) / (high - low or 1) for value in (min(values[j], 0), max(values[j], 0), column.overall or 0)
     )
     bar = f'<i style="left: {start:.1f}%; width: {end - start:.1f}%; background: {escape(paint)}"></i>'
     # A label stays clear of the dashed line.
-    line = f'<u style="left: {overall:.1f}%"></u>' if column.overall else ""
+    line = f'<u style="left: {overall:.1f}%"></u>' if column.overall is not None else ""
     label = f'<b style="left: {max(end, overall):.1f}%">{escape(column.labels[j])}</b>'
     room = max(map(len, column.labels)) + 2
     return f'<td><span class=track style="margin-right: {room}ch">{bar}{line}{label}</span></td>'

@@ -45,15 +45,17 @@ def table(frame: pd.DataFrame) -> Html:
     """A small frame as it is, without its index, or nothing if it is empty. Format the numbers first."""
     if frame.empty:
         return Html("")
-    head = "".join(f"<th>{_cell(name)}</th>" for name in frame.columns)
-    rows = ("".join(f"<td>{_cell(cell)}</td>" for cell in row) for row in frame.itertuples(index=False))
+    head = "".join(_cell("th", name) for name in frame.columns)
+    rows = ("".join(_cell("td", cell) for cell in row) for row in frame.itertuples(index=False))
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return Html(f"<div class=wide><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>")
 
 
-def _cell(value: Any) -> str:
-    """A long name in a narrow cell may break after an underscore."""
-    return "" if pd.isna(value) else re.sub(r"\S{16,}", lambda word: word[0].replace("_", "_<wbr>"), escape(str(value)))
+def _cell(tag: str, value: Any) -> str:
+    """Only a long word may be broken to fit, and first after an underscore."""
+    text = "" if pd.isna(value) else escape(str(value))
+    text = re.sub(r"\S{16,}", lambda word: f"<span class=long>{word[0].replace('_', '_<wbr>')}</span>", text)
+    return f"<{tag}>{text}</{tag}>"
 
 
 def figure(chart: "alt.TopLevelMixin | Html", caption: str, described: str = "") -> Html:

@@ -9,7 +9,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.data.phrases import percent
+from gmm_core.data.phrases import number, percent
 from gmm_core.data.prepare.rollup import log_warning, row_noun
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Table
@@ -117,15 +117,17 @@ class SegmentView:
     def overview(self) -> Html:
         """Bars for each segment's share of the rows and of the total, and for the outcome."""
         profile = self.description.profile
-        shares = {f"Share of {self.unit}s": profile.shares}
-        if self.total:
-            shares[f"Share of all {self.total.words}"] = self.total.shares
-        longest = max(values.max() for values in shares.values())
-        columns = [Bars(name, values, [*map(percent, values)], longest=longest) for name, values in shares.items()]
+        shares = [(f"Share of {self.unit}s", profile.shares, f"{profile.sizes.sum():,} in all")]
+        if total := self.total:
+            # With sampling weights, the sum is in no unit that a reader knows.
+            overall = "weighted" if self.model.recipe.weight else f"{number(total.overall)} in all"
+            shares.append((f"Share of all {total.words}", total.shares, overall))
+        longest = max(values.max() for _, values, _ in shares)
+        columns = [Bars(name, values, [*map(percent, values)], None, sub, longest) for name, values, sub in shares]
         if profile.outcome:
             outcome = profile.outcome.comparable()
-            overall = outcome.overall[0], outcome.said(outcome.overall[0])
-            columns.append(Bars(outcome.label(0), outcome.values, [*map(outcome.said, outcome.values)], overall))
+            labels, usual = [*map(outcome.said, outcome.values)], outcome.overall[0]
+            columns.append(Bars(outcome.label(0), outcome.values, labels, usual, f"{outcome.said(usual)} overall"))
         return bar_table(segment_charts.heads(self.model), columns)
 
     def card(self, j: int, stability: Stability | None) -> Html:
@@ -140,8 +142,10 @@ class SegmentView:
         # Cards are easiest to compare with the same lines, if those can hold all that was fitted.
         alike = 0 < len(self.model.recipe.measures) <= MOST_MEASURES
         measures = (profile.measures if alike else profile.telling(j))[:MOST_MEASURES]
-        lines = [(m.title, m.said(m.typical[j]), m.said(m.overall)) for m in measures]
-        lines += [(f"{s.title}: {s.level}", percent(s.share), percent(s.overall)) for s in profile.standouts(j)]
+        about = {m.name: (m.title, m.said(m.typical[j]), m.said(m.overall)) for m in measures}
+        for s in profile.standouts(j):
+            about[s.column] = (f"{s.title}: {s.level}", percent(s.share), percent(s.overall))
+        lines = [about[name] for name in sorted(about, key=lambda name: name not in self.model.recipe.features)]
         grade = ""
         if stability and self.model.k > 1:
             low, high = map(percent, stability.share_intervals[j])
@@ -180,7 +184,7 @@ class SegmentView:
         lines = [
             (
                 name,
-                " and ".join(rule.conditions),
+                str(rule),
                 f"{percent(rule.precision)}\xa0of\xa0{rule.tested:,}",
                 percent(rule.recall),
             )
@@ -208,7 +212,8 @@ class SegmentView:
     def members(self, rows: np.ndarray, runner_up: bool = False, brief: bool = False) -> pd.DataFrame:
         """Rows as text: their place in the file, identifier, telling features and probability. `brief` is for print."""
         profile, features = self.description.profile, self.model.recipe.features
-        telling = dict.fromkeys([*(m.name for m in profile.telling() if m.name in features), *features])
+        naming = (name for name in features if any(name in own for own in profile.defining))
+        telling = dict.fromkeys([*naming, *(m.name for m in profile.telling() if m.name in features), *features])
         shown = [column.name for column in self.table.with_role("id")[:1]] + list(telling)[: 4 if brief else 8]
         columns = [self.table[name] for name in dict.fromkeys(shown)]
         frame = pd.DataFrame(dict(enumerate(cells(column, rows) for column in columns)))

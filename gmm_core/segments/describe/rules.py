@@ -30,6 +30,11 @@ class Rule:
     recall: float  # of the segment's rows, the share that meet the rule
     tested: int  # held-out rows that meet the rule
 
+    def __str__(self) -> str:
+        """A condition with several parts is closed by a semicolon, so that 'a or b and c' reads one way only."""
+        parted = any(", " in condition or " or " in condition for condition in self.conditions)
+        return ("; and " if parted else " and ").join(self.conditions)
+
 
 @dataclass(frozen=True)
 class _Binned:

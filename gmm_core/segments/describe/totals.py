@@ -21,6 +21,7 @@ _NO_SUMS |= {"pct", "percent", "frequency", "num", "number", "count", "growth", 
 class Total:
     name: str
     words: str  # for a sentence: "spend" in "27% of all spend"
+    overall: float
     shares: np.ndarray  # (K,), negative for a segment that loses
 
 
@@ -37,7 +38,7 @@ def total_by_segment(table: Table, groups: Groups, name: str | None) -> Total | 
             )
         return None
     words = spoken([title(column)])[title(column)]
-    return Total(column.name, words.removeprefix("total "), sums / sums.sum())
+    return Total(column.name, words.removeprefix("total "), float(sums.sum()), sums / sums.sum())
 
 
 def _likeliest(table: Table) -> Column | None:
