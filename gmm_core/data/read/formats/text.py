@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from operator import itemgetter
 
 import chardet
 import numpy as np
@@ -20,6 +21,7 @@ from gmm_core.errors import InputError
 HEAD_BYTES = 2**21
 NO_TABLE = "The file is no table: {}. Use CSV, TSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS."
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
+_LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 # Digits mislead the detector, and so do a lone sign such as £ and a unit such as °C or m³.
 _NO_CLUE = re.compile(rb"[\xb0\xb5]?[@-\x7f]*(m[\xb2\xb3])?|.")
@@ -147,7 +149,7 @@ def _has_stray_quote(lines: list[str], separator: str) -> bool:
 
 def head_rows(head: str, separator: str, first: int = 1, most: int = HEAD_ROWS) -> list[Row]:
     """The first rows that are not empty, from line `first` on. Comment lines hardly count towards their number."""
-    lines, rows, room = io.StringIO(head, newline=""), [], float(most)
+    lines, rows, room = map(itemgetter(0), _LINE.finditer(head)), [], float(most)
     if _SEPARATOR_LINE.match(head) and next(lines):
         first += 1
     with suppress(InputError):  # a quote that never closes is reported when the whole file is read
