@@ -37,7 +37,14 @@ RECENCY = {
     "very high": "long lapsed",
     "varied": "some recent, some lapsed",
 }
-SHARES = {"very low": "least on", "low": "little on", "high": "much on", "very high": "most on", "no": "nothing on"}
+SHARES = {
+    "very low": "least on",
+    "low": "little on",
+    "mid": "some on",
+    "high": "much on",
+    "very high": "most on",
+    "no": "nothing on",
+}
 # Beside a recency, these are the rest of what retailers call RFM, and a frequency is no pitch.
 RFM = {"frequency": "number of orders", "monetary": "spend", "monetary value": "spend", "total spend": "spend"}
 RFM |= {"days since first order": "tenure"}

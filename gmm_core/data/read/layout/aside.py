@@ -12,7 +12,7 @@ from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.layout.rows import Body, Row, kind_of
 from gmm_core.data.read.layout.totals import SUMMARY
 from gmm_core.data.table import AsideRow, Doubt
-from gmm_core.data.wording import counted, quoted
+from gmm_core.data.wording import counted, quoted, without_noise
 from gmm_core.errors import InputError
 from gmm_core.notes import Note
 
@@ -87,7 +87,8 @@ class Aside:
     def _described(self, rows: np.ndarray, kind: str) -> list[AsideRow]:
         found = _rows_at(self._grid, rows) if len(rows) else []
         return [
-            AsideRow(row.line + self._grid.first_line, kind, " ".join(filter(None, row.cells))[:200]) for row in found
+            AsideRow(row.line + self._grid.first_line, kind, without_noise(" ".join(filter(None, row.cells))[:200]))
+            for row in found
         ]
 
 
