@@ -1,7 +1,7 @@
 """The library's way from data to results, over the same project as the command line and the pages."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from gmm_core.anomalies.review import Review
 from gmm_core.data.table import Table
 from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
@@ -122,8 +123,30 @@ class Anomalies(_Result):
     @cached_property
     def rows(self) -> pd.DataFrame:
         """The table with the columns of `gmm anomalies --out`, each row scored by mixtures that never saw it."""
+        return self._rows(anomalies.columns(self.project))
+
+    @property
+    def incidents(self) -> pd.DataFrame:
+        """A series' runs of flagged rows, strangest first. The index is the place of the peak row, from 0."""
+        review = self._review()
+        return review.detection.incidents(review.threshold)
+
+    def to_review(self, count: int = 10) -> pd.DataFrame:
+        """The rows, or the peaks of the incidents, whose marks would teach most. The index is the place, from 0."""
+        review = self._review()
+        return review.detection.explained(review.to_review(count))
+
+    def with_marks(self, real: Iterable[int] = (), false: Iterable[int] = ()) -> "Anomalies":
+        """The same flags with rows, by their place from 0, marked as real or false. See `summary["review"]`."""
+        marks: dict[int, bool | None] = {
+            int(row): is_real for is_real, rows in ((True, real), (False, false)) for row in rows
+        }
+        rows = _whole_table(self.project, "Give its known anomalies as the outcome.").n_rows
+        return self.of(self.project.changed(marks=self.project.plan.marks.with_marks(rows, marks)), Outputs())
+
+    def _review(self) -> Review:
         project = self.project
-        return self._rows(project.get(project.detection).columns(project.get(project.rule)))
+        return Review(project.get(project.detection), self.summary["threshold"], project.get(project.marks))
 
     def with_threshold(self, **rule: Any) -> "Anomalies":
         """The same scores under another rule, such as top=50. Nothing is fitted again."""

@@ -4,13 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from gmm_core.anomalies.summary import headline
 from gmm_core.data.wording import listed
 from gmm_core.present.anomaly_view import AnomalyView
+from gmm_core.present.anomaly_words import headline
 from gmm_core.project import Project, anomalies
 from gmm_core.saved.storage import model_json
 from pages.ui import anomaly_controls as controls
 from pages.ui import anomaly_details as details
+from pages.ui.anomaly_review import review
 from pages.ui.downloads import download
 from pages.ui.navigation import open_page
 from pages.ui.rows import rows_downloads
@@ -20,7 +21,7 @@ from pages.ui.widgets import chart, choose_axes, choose_view
 
 
 def downloads(project: Project, view: AnomalyView) -> None:
-    detection, added = view.detection, partial(view.detection.columns, view.rule)
+    detection, added = view.detection, partial(anomalies.columns, project)
     with st.container(horizontal=True):
         rows_downloads("Download the rows", "anomalies", detection.table, detection.recipe, added, primary=True)
         download("Download the report", "anomalies-report.html", partial(anomalies.report, project))
@@ -34,18 +35,24 @@ with st.container(border=True):
     left, right = st.columns([1, 2], gap="medium")
 with left:
     controls.situation(project, table)
+controls.context(project, table)
 with top:
     detection = require(project, project.detection, "Scoring the rows")
 with right:
-    view = AnomalyView(detection, controls.rule_in_use(project))
+    view = AnomalyView(detection, controls.rule_in_use(project), project.get(project.marks))
     controls.threshold(view)
-    st.caption(safe(f"Rows are judged on {listed(detection.features, 5)}. The Data page chooses the columns."))
+    watched = [name for name in view.summary["watched"] if name not in detection.features]
+    also = f", and watched for plain errors in {listed(watched, 5)}" if watched else ""
+    st.caption(safe(f"Rows are judged on {listed(detection.features, 5)}{also}. The Data page chooses the columns."))
 
 with top:
     answer(headline(view.summary))
+    controls.undo_context(project, view)
 for warning in view.summary["warnings"]:
     st.warning(safe(warning))
 details.metrics(view.figures())
+if detection.setting.series:
+    details.timeline(view, key)
 scores, places = st.columns(2, gap="large")
 with scores:
     chart(*view.histogram())
@@ -57,7 +64,7 @@ with places:
         chart(*view.map(axes))
 
 st.subheader("A closer look", anchor=False)
-views = {"The rows, and why": partial(details.rows, view, key)}
+views = {f"The {view.unit}s, and why": partial(details.rows, view, key), "Tune by review": partial(review, view, key)}
 if detection.evaluation:
     views["Against the outcome"] = partial(details.performance, view, key)
 if table.with_role("date"):

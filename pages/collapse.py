@@ -5,9 +5,8 @@ import pandas as pd
 import streamlit as st
 
 from gmm_core.data.examples import apples
-from gmm_core.data.phrases import precise
-from gmm_core.data.wording import counted, listed
-from gmm_core.lessons.collapse import FLOOR, Trial, narrowed, remedies, unguarded_sweep
+from gmm_core.data.wording import counted
+from gmm_core.lessons.collapse import FLOOR, cause, narrowed, remedies, unguarded_sweep
 from gmm_core.lessons.steps import deviations
 from gmm_core.present.collapse import climb_chart, trials_chart
 from gmm_core.present.curves import density_chart
@@ -66,14 +65,6 @@ def compare_remedies() -> None:
     st.markdown("The other pages use a floor and restarts, and never recommend a fit that has collapsed.")
 
 
-def cause(trial: Trial) -> str:
-    if not trial.collapsed:
-        return "Sound"
-    if trial.value is None:
-        return f"{counted(len(trial.rows), 'row')} with no spread across {listed(trial.columns)}"
-    return f"{counted(len(trial.rows), 'row')} with {trial.columns[0]} = {precise(trial.value)}"
-
-
 def own_data() -> None:
     project, table = require_project()
     sweep = wait_for(
@@ -84,7 +75,8 @@ def own_data() -> None:
     )
     winner, sound, failed = sweep.winner, sweep.sound_winner, [trial for trial in sweep.trials if trial.collapsed]
     if winner.collapsed:
-        st.warning(safe(f"Without a guard, BIC would choose K = {winner.k}, a fit that collapsed on {cause(winner)}."))
+        why = cause(winner, sweep, table.n_rows)
+        st.warning(safe(f"Without a guard, BIC would choose K = {winner.k}, a fit that collapsed on {why}."))
     else:
         count = f"{len(failed)} of the {len(sweep.trials)} unguarded fits" if failed else "No unguarded fit"
         st.success(f"{count} collapsed on this table. BIC would choose K = {winner.k}, which did not.")
@@ -97,10 +89,13 @@ def own_data() -> None:
     left, right = st.columns([2, 3])
     with left:
         chart(trials_chart(sweep))
-    lines = pd.DataFrame({"K": trial.k, "BIC": round(trial.bic), "Result": cause(trial)} for trial in sweep.trials)
+    lines = pd.DataFrame(
+        {"K": trial.k, "BIC": round(trial.bic), "Result": cause(trial, sweep, table.n_rows)} for trial in sweep.trials
+    )
     right.dataframe(lines, hide_index=True, column_config={"BIC": st.column_config.NumberColumn(format="localized")})
+    sample = "a sample of " if sweep.n_rows < table.n_rows else ""
     st.caption(
-        f"Fitted as a plain script would, on {counted(sweep.n_rows, 'row')} and "
+        f"Fitted as a plain script would, on {sample}{counted(sweep.n_rows, 'row')} and "
         f"{counted(sweep.n_measures, 'measure')}: "
         "standardised, with full covariances, no logs or weights, and just 0.000001 added to each variance. "
         "So these BICs are not those of Choose K."

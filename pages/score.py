@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
+from gmm_core.anomalies.model import AnomalyModel
 from gmm_core.data.parts.source import Whole
 from gmm_core.data.phrases import percent
 from gmm_core.data.prepare.rollup import row_noun
@@ -24,7 +25,9 @@ from gmm_core.project import Project
 from gmm_core.project.later import moves_under
 from gmm_core.saved.drift.verdict import Drift, check_drift
 from gmm_core.saved.scoring import UNREAD_IN_LOG, SavedModel, Scored, score_table
+from gmm_core.saved.tuning import Tuned, tuned
 from gmm_core.segments.model import SegmentModel
+from pages.ui.anomaly_scoring import choose_tuning, show_tuned
 from pages.ui.jobs import background
 from pages.ui.later import ON_IDENTIFIER, show_moves, sql_download
 from pages.ui.navigation import open_page
@@ -78,17 +81,25 @@ def preview(table: Table, scored: Scored) -> pd.DataFrame:
 
 
 def scoring(offer: Offer, saved: SavedModel, new: Project) -> None:
-    def work(progress: Progress) -> tuple[Table, Scored, Drift]:
-        table = saved.rolled_up(new.get(new.read), day, progress).table
-        scored = score_table(saved, table)
-        return table, scored, check_drift(saved.model, saved.baseline, scored.counts)
+    def work(progress: Progress) -> tuple[Table, Scored, Drift, Tuned | None]:
+        source = saved.rolled_up(new.get(new.read), day, progress)
+        changed = tuned(saved, source, tuning, progress) if tuning else None
+        used = changed.saved if changed else saved
+        scored = score_table(used, source.table)
+        return source.table, scored, check_drift(used.model, used.baseline, scored.counts), changed
 
-    day = chosen_day(offer)
-    key = (offer.key, new.read, day)
-    found = background("scoring", key, work, "Scoring")
+    day, head, tuning = chosen_day(offer), st.container(), None
+    if isinstance(saved.model, AnomalyModel):
+        tuning = choose_tuning(saved.model, new.get(new.read).table, (offer.key, new.read))
+    key = (offer.key, new.read, day, tuning)
+    with head:
+        found = background("scoring", key, work, "Scoring")
     if found:
-        table, scored, drift = found
-        result(saved, table, scored, drift)
+        table, scored, drift, changed = found
+        with head:
+            result(saved, table, scored, drift)
+        if changed:
+            show_tuned(changed, key)
     if day or (found and saved.provenance and saved.provenance.roll_up):
         day_choice(offer)
     if not found:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmm_core.notes import Note
+
 KNOTS = 1000
 FEWEST_BEYOND = 2  # ordinary rows past a threshold, for its rate to be more than a guess
 SMALLEST_P = 1e-300
@@ -28,21 +30,30 @@ class Calibration:
         beyond = np.maximum(scores - self.scores[-1], 0) / self.tail_scale
         return np.exp(np.maximum(within - beyond, np.log(SMALLEST_P)))
 
+    def score_of(self, p_values: np.ndarray) -> np.ndarray:
+        """The inverse of `p_value`."""
+        within = np.interp(-np.log(p_values), -np.log(self.p_values), self.scores)
+        return within + self.tail_scale * np.maximum(np.log(self.p_values[-1] / p_values), 0)
+
     def threshold(self, rate: float) -> float:
         """The score whose p-value is `rate`."""
-        within = np.interp(-np.log(rate), -np.log(self.p_values), self.scores)
-        return float(within + self.tail_scale * max(np.log(self.p_values[-1] / rate), 0))
+        return float(self.score_of(np.array(rate)))
 
-    def doubt(self, rate: float) -> str | None:
+    def false_alarm_rate(self, threshold: float) -> float:
+        """The share of ordinary rows that `threshold` flags."""
+        return float(self.p_value(np.array(threshold)))
+
+    def doubt(self, rate: float) -> Note | None:
         """A warning if there are too few rows to support a false-alarm rate."""
         expected = rate * (self.rows + 1)
         if expected >= FEWEST_BEYOND:
             return None
         basis = "an extrapolation" if expected < 1 else "only rough"
-        return (
+        text = (
             f"{self.rows:,} ordinary rows are too few to support a false-alarm rate of {rate * 100:.2g}%, so the "
             f"threshold is {basis}. They support {FEWEST_BEYOND / (self.rows + 1) * 100:.2g}% or more."
         )
+        return Note("few rows", text, warns=True)
 
     def check(self) -> None:
         """Raise ValueError unless the fields make a falling curve of probabilities."""
@@ -56,7 +67,7 @@ class Calibration:
 def calibrate(scores: np.ndarray, weights: np.ndarray | None, margin: float = 0.0) -> Calibration:
     """Tabulate the held-out scores (n,) of ordinary rows.
 
-    A new ordinary row exceeds the i-th highest of n scores with chance i / (n + 1). The `margin`, below 1, adds to i.
+    A new ordinary row exceeds the i-th highest of n scores with chance i / (n + 1). The `margin` adds to both.
     """
     if weights is None:
         falling, weights = np.sort(scores)[::-1], np.ones(len(scores))
@@ -64,7 +75,7 @@ def calibrate(scores: np.ndarray, weights: np.ndarray | None, margin: float = 0.
         order = np.argsort(-scores)
         falling, weights = scores[order], weights[order]
     n = len(falling)
-    shares = (np.cumsum(weights) / weights.sum() * n + margin) / (n + 1)
+    shares = (np.cumsum(weights) / weights.sum() * n + margin) / (n + 1 + margin)
     last_of_ties = np.flatnonzero(np.r_[np.diff(falling) < 0, True])
     picks = np.unique(np.geomspace(1, len(last_of_ties), KNOTS).round().astype(int)) - 1
     knots = last_of_ties[picks if len(last_of_ties) > KNOTS else slice(None)][::-1]

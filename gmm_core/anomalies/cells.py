@@ -39,14 +39,6 @@ class Cells:
         missing = self.missing
         return np.asarray(~missing.all(1)) if missing.any() else np.ones(len(self), bool)
 
-    def column_order(self) -> np.ndarray:
-        """The columns (d + c,) in an order that owes nothing to the file's or to units, for dealing random draws."""
-        places = []
-        for column in (*self.values.T, *self.codes.T):
-            seen = column[~np.isnan(column)]
-            places.append((seen - seen.min()).mean() / (np.ptp(seen) or 1) if len(seen) else 0)
-        return np.argsort(np.round(places, 9), kind="stable")
-
     def take(self, rows: np.ndarray) -> "Cells":
         return Cells(self.values[rows], self.codes[rows], self.groups[rows])
 
@@ -59,3 +51,12 @@ class Cells:
 def by_category(by_level: np.ndarray, levels: tuple[int, ...]) -> list[np.ndarray]:
     """An array whose last axis runs over all levels, in one block for each category."""
     return np.split(by_level, np.cumsum(levels, dtype=int), axis=-1)[:-1]
+
+
+def column_order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns of (n, d) in an order that owes nothing to the file's or to units, and each one's least and range."""
+    low, high, mean = np.nan_to_num(np.fmin.reduce(values)), np.nan_to_num(np.fmax.reduce(values)), values.mean(0)
+    for j in np.flatnonzero(np.isnan(mean)):
+        mean[j] = np.fmax(values[:, j], low[j]).mean()
+    span = np.where(high > low, high - low, 1.0)
+    return np.argsort(np.round((mean - low) / span, 9), kind="stable"), low, span

@@ -32,8 +32,8 @@ class Member:
     folds: tuple[int, ...]  # of each group of rows
     by_rank: bool
     detailed: bool  # it sees distances and nearly all rows, and so can say what was expected
-    weight: float
-    slope: float
+    weight: float = 1.0
+    slope: float = 1.0
     typical: float = 0.0
     knee: float = 0.0
 

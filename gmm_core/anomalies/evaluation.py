@@ -54,10 +54,15 @@ class LeastCost:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The scores of the true anomalies and of the normal rows, each sorted and neither empty."""
+    """The scores of the true anomalies and of the normal rows, each sorted. Only `at` works if one is empty."""
 
     anomalies: np.ndarray
     normals: np.ndarray
+
+    @classmethod
+    def of(cls, scores: np.ndarray, anomalous: np.ndarray, normal: np.ndarray) -> "Evaluation":
+        """Split scores (n,) by two masks."""
+        return cls(*(np.sort(scores[rows & ~np.isnan(scores)]) for rows in (anomalous, normal)))
 
     def at(self, threshold: float) -> Confusion:
         """The counts when rows from `threshold` up are flagged."""
@@ -107,9 +112,9 @@ class Evaluation:
 
 
 def evaluate(scores: np.ndarray, anomalous: np.ndarray, normal: np.ndarray) -> Evaluation | None:
-    """Split scores (n,) by two masks, or None unless both kinds of row have a score."""
-    anomalies, normals = (np.sort(scores[rows & ~np.isnan(scores)]) for rows in (anomalous, normal))
-    return Evaluation(anomalies, normals) if len(anomalies) and len(normals) else None
+    """`Evaluation.of`, or None unless both kinds of row have a score."""
+    found = Evaluation.of(scores, anomalous, normal)
+    return found if len(found.anomalies) and len(found.normals) else None
 
 
 def recall_by(codes: np.ndarray, levels: tuple[str, ...], caught: np.ndarray) -> pd.DataFrame:

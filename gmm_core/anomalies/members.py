@@ -13,11 +13,11 @@ from gmm_core.engine.mixture import Mixture
 
 ROUNDS, STEPS_A_ROUND = 4, 2
 ROWS_A_COMPONENT = 8
-MOST_NUMBERS = 100_000  # in one mixture's covariances, which bounds the time and the saved model
+MOST_NUMBERS = 20_000  # in one mixture's covariances, which bounds the time and the saved model
 WIDEST_FULL = 100  # with more measures, components have variances alone
-POOLING = 0.3  # rows, for each measure, of the average covariance that every component is given
 SHORTAGE = 0.15  # the ridge grows by this times measures / rows, as few rows make thin directions by chance
 CLUMP = 0.07  # of the rows. An isolated group that is larger is taken to be sound
+TIES = 0.3  # the ridge of a column in which nearly all rows share one value, and which would else have no width
 
 
 @dataclass(frozen=True)
@@ -25,35 +25,31 @@ class Design:
     """How to make one member."""
 
     k: int
-    weight: float
-    dof: float  # of the Student-t tails that rows are scored with
     ridge: float  # added to each variance, in units of the column's
-    trimmed: bool = False  # it is fitted on the likelier half of the rows
+    trimmed: float = 0.0  # the share of the rows, the least likely, that it is not fitted on
     by_rank: bool = False
     drops_clumps: bool = False
+    dof: float = 4.0  # of the Student-t tails that rows are scored with
+    widens_ties: bool = True
+    conditional: bool = False  # it scores each measure given all the others
 
     @property
     def detailed(self) -> bool:
-        return not (self.trimmed or self.by_rank)
+        return not (self.trimmed or self.by_rank or self.conditional)
 
 
-def designs_for(known_good: bool, d: int, few_rows: bool) -> tuple[Design, ...]:
-    """The members for d measures."""
-    if known_good:
-        # Fits on few rows vary, so that a fitted row needs more of them to score as steadily as a new one.
-        return (1 + few_rows) * (
-            Design(24, 1, dof=8, ridge=0.001, by_rank=True),
-            Design(24, 1, dof=8, ridge=0.0005),
-            Design(64, 2, dof=8, ridge=0.0005),
-        )
-    # Coarse, trimmed mixtures cannot be drawn to anomalies, however many and alike they are. Detailed mixtures of all
-    # the rows see every large group, and the broken relations that coarse ones blur.
-    ridge = min(0.002 * (d + 1), 0.1)
-    return (
-        *(Design(k, 1.0, dof=4, ridge=ridge, trimmed=True) for k in (1, 2, 3, 4)),
-        *(Design(k, 1.5, dof=4, ridge=1.5 * ridge, trimmed=True, by_rank=True) for k in (1, 2, 3, 4)),
-        *(Design(k, 1.0, dof=16, ridge=0.002, drops_clumps=True) for k in (4, 8, 16)),
-    )
+# Trimmed mixtures cannot be drawn to anomalies, however many and alike they are. A detailed mixture of all the rows
+# sees every large group, and the broken relations that they blur. benchmarks/ablation.py measures what each adds.
+UNLABELLED = (
+    Design(1, 0.003, trimmed=0.5),
+    Design(1, 0.03, trimmed=0.5, by_rank=True),
+    Design(3, 0.02, trimmed=0.5),
+    Design(3, 0.05, trimmed=0.5, by_rank=True),
+    Design(12, 0.003, drops_clumps=True, dof=16),  # lighter tails, as it says which rows are wild
+)
+KNOWN_GOOD = (Design(16, 0.001, by_rank=True, widens_ties=False), *[Design(48, 0.001, widens_ties=False)] * 2)
+# What a context leaves is mostly one cloud, whose columns keep their relations.
+IN_CONTEXT = (Design(1, 0.003, trimmed=0.1, conditional=True), Design(1, 0.003), Design(6, 0.003, drops_clumps=True))
 
 
 def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture:
@@ -64,24 +60,25 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
     full = data.d <= WIDEST_FULL
     affordable = MOST_NUMBERS // max(data.d**2 if full else data.d, 1)
     k = max(min(design.k, data.n // ROWS_A_COMPONENT, affordable), 1)
-    guard = Guard(ridge=design.ridge + SHORTAGE * data.d / data.n)
+    ordered = np.sort(data.values[:256], axis=0)  # the rows are in random order
+    ties = np.mean(ordered == ordered[len(ordered) // 2], axis=0)
+    guard = Guard(ridge=design.ridge + SHORTAGE * data.d / data.n + TIES * ties**2 * design.widens_ties)
     flags = indicators(data)
     counts = np.nansum(flags, axis=0) + 0.5
     frequencies = np.concatenate([[], *(block / block.sum() for block in by_category(counts, data.levels))])
     kept = data
     if design.trimmed:
-        kept = _likelier_half(data, _start(np.zeros((1, data.d)), frequencies[None], 1.0, data.levels, False))
+        kept = _trim(data, _start(np.zeros((1, data.d)), frequencies[None], 1.0, data.levels, False), design.trimmed)
     seeds = rng.choice(np.flatnonzero(kept.weights), k, replace=False)
     chances = (np.where(np.isnan(flags[seeds]), frequencies, flags[seeds]) + frequencies) / 2
     mixture = _start(np.nan_to_num(data.values[seeds]), chances, 0.1, data.levels, full)
-    steps = STEPS_A_ROUND * (3 if design.drops_clumps else 1)  # a component takes a while to settle on a clump
     for done in range(ROUNDS):
         if done and design.trimmed:
-            kept = _likelier_half(data, mixture)
-        mixture = run_em(kept, mixture, guard, max_iter=steps, tol=0).mixture
+            kept = _trim(data, mixture, design.trimmed)
+        mixture = run_em(kept, mixture, guard, max_iter=STEPS_A_ROUND if k > 1 else 1, tol=0).mixture
     if design.drops_clumps:
         mixture = _without_clumps(mixture)
-    return _for_scoring(mixture, int(np.count_nonzero(kept.weights)), frequencies, design.dof)
+    return _for_scoring(mixture, int(np.count_nonzero(kept.weights)), frequencies, design)
 
 
 def _start(means: np.ndarray, chances: np.ndarray, variance: float, levels: tuple[int, ...], full: bool) -> Mixture:
@@ -92,13 +89,13 @@ def _start(means: np.ndarray, chances: np.ndarray, variance: float, levels: tupl
     return Mixture.of(np.full(k, 1 / k), means, spreads, structure, probabilities=chances, levels=levels)
 
 
-def _likelier_half(data: Data, mixture: Mixture) -> Data:
-    """The likelier half of the rows. Only rows with equally many gaps are compared."""
+def _trim(data: Data, mixture: Mixture, share: float) -> Data:
+    """Without the least likely share of the rows. Only rows with equally many gaps are compared."""
     density, keep = mixture.log_density(data), np.ones(data.n, bool)
     gaps = (data.codes < 0).sum(1) + (0 if data.order is None else np.isnan(data.values).sum(1))
     for count in np.flatnonzero(np.bincount(gaps)):
         rows = np.flatnonzero(gaps == count)
-        cut = len(rows) // 2
+        cut = int(share * len(rows))
         keep[rows] = density[rows] >= np.partition(density[rows], cut)[cut]
     return data.reweighted(data.weights * keep)
 
@@ -113,16 +110,16 @@ def _without_clumps(mixture: Mixture) -> Mixture:
     return mixture.with_table(mixture.table[~clumps]) if mixture.weights[clumps].sum() < 1.5 * CLUMP else mixture
 
 
-def _for_scoring(mixture: Mixture, rows: int, frequencies: np.ndarray, dof: float) -> Mixture:
-    """Drop the components of a row or two, blend small ones with the average, and give all of them heavy tails."""
+def _for_scoring(mixture: Mixture, rows: int, frequencies: np.ndarray, design: Design) -> Mixture:
+    """Drop the components of a row or two, and give the others heavy tails."""
     counts = mixture.weights * rows
     kept = counts >= min(2.5, counts.max())
-    counts, spreads = counts[kept], mixture.spreads[kept]
-    weights, prior = counts / counts.sum(), POOLING * mixture.d
-    own = (counts / (counts + prior))[:, None, None]
-    sizes = mixture.variances[kept].sum(1) + 1e-300
-    say = weights * np.minimum(4 * np.median(sizes) / sizes, 1)  # a component of wild rows would widen all the others
-    spreads = own * spreads + (1 - own) * np.einsum("k,kij->ij", say / say.sum(), spreads)
+    counts, means, spreads = counts[kept], mixture.means[kept], mixture.spreads[kept]
+    if design.conditional and mixture.width > 1:
+        # Under S diag(1 / S) S, a row's squared distance is the sum of its squared errors in the regression of each
+        # measure on the others: the pseudo-likelihood (Besag 1975). A broken relation then counts most.
+        spreads = spreads * np.linalg.inv(spreads).diagonal(0, 1, 2)[:, None] @ spreads
+        spreads = (spreads + spreads.mT) / 2
     chances = (mixture.probabilities[kept] * counts[:, None] + frequencies) / (counts[:, None] + 1)
-    family, dofs = "student" if mixture.d else "gaussian", np.full(len(counts), dof)
-    return Mixture.of(weights, mixture.means[kept], spreads, mixture.structure, family, dofs, chances, mixture.levels)
+    family, dofs = "student" if mixture.d else "gaussian", np.full(len(counts), design.dof)
+    return Mixture.of(counts / counts.sum(), means, spreads, mixture.structure, family, dofs, chances, mixture.levels)

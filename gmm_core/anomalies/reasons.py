@@ -131,13 +131,15 @@ def sentences(found: Explanation, names: Sequence[str], pair: Callable[[int, int
     return reasons
 
 
-def worded(actual: float, expected: float, step: float = 0.0) -> tuple[str, str]:
-    """A value and the expected one, with enough digits to tell them apart, but no more than rounding to `step` left."""
+def worded(actual: float, expected: float, step: float = 0.0, span: float = math.inf) -> tuple[str, str]:
+    """A value and the expected one, with enough digits to tell them apart, but no more than rounding to `step` left.
+
+    A short `span` of the column lets them be written as years.
+    """
     gap = abs(actual - expected) if abs(actual - expected) > 0 else math.inf
     size = min(gap, max(abs(expected), step) / 10 or gap)
     places = 1 - math.floor(math.log10(size)) if size < math.inf else 0
     if step:
         places = min(places, -math.floor(math.log10(step) + 1e-6))
-    places = max(places, 0)
-    said = "missing" if math.isnan(actual) else precise(round(actual, places + 2))
-    return said, f"about {precise(round(expected, places))}"
+    said = "missing" if math.isnan(actual) else precise(round(actual, max(places, 0) + 2), span)
+    return said, f"about {precise(round(expected, places), span)}"

@@ -1,9 +1,13 @@
 """The two scales on which the mixtures see the measures: by distance, and by rank."""
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
+
+from gmm_core.engine.jit import kernel
+from gmm_core.robust import robust_spread
 
 FURTHEST = 1e50  # squares of distances must stay finite
 _NORMAL = NormalDist()
@@ -26,18 +30,15 @@ class Scale:
         return self.centre + self.spread * float(self.knots[min(len(_STEPS), len(self.knots) - 1)])
 
 
-def learn_scale(column: np.ndarray) -> Scale:
+def learn_scale(column: np.ndarray, least_spread: float = 0.0) -> Scale:
     """The scale of a column with NaN gaps. Wild cells set none of it."""
     ordered = np.sort(column[~np.isnan(column)])
     if not len(ordered):
         return Scale(0.0, 1.0, np.zeros(1), np.zeros(1))
     last = len(ordered) - 1
-    centre = float(ordered[last // 2] + ordered[-1 - last // 2]) / 2
-    low, high, cut = ordered[last // 10], ordered[last - last // 10], -(-last // 100)
-    reach = 3 * (high - low) or np.inf
-    tame = ordered.clip(max(ordered[cut], low - reach), min(ordered[last - cut], high + reach))
-    varied = tame if tame[0] < tame[-1] else ordered
-    spread = float((varied - centre).std()) or abs(centre) or 1.0
+    centre, spread = robust_spread(ordered)
+    low, high = ordered[last // 10], ordered[last - last // 10]
+    spread = max(spread, least_spread) or abs(centre) or 1.0
     # A knot on one of the last few rows would tame that row, but not a new one like it.
     inset = min(4, last // 2)
     knots = np.unique(ordered[(_KNOT_SHARES * last).round().astype(int).clip(inset, last - inset)])
@@ -59,10 +60,23 @@ def by_distance(scales: tuple[Scale, ...], values: np.ndarray) -> np.ndarray:
 
 def by_rank(scales: tuple[Scale, ...], distances: np.ndarray) -> np.ndarray:
     """`by_distance` values bent so that each column is close to normal. Past the last knot they still grow, slowly."""
-    ranks = np.array(distances.T, order="C")
-    for line, scale in zip(ranks, scales, strict=True):
-        outside = np.flatnonzero((line < scale.knots[0]) | (line > scale.knots[-1]))
-        beyond = np.arcsinh(line[outside] - line[outside].clip(scale.knots[0], scale.knots[-1]))
-        line[:] = np.interp(line, scale.knots, scale.normal_scores) + 0 * line  # a lone knot would fill the gaps
-        line[outside] += beyond
+    lines = np.array(distances.T, order="C")
+    ranks = np.empty(lines.shape)
+    for line, scale, out in zip(lines, scales, ranks, strict=True):
+        _bend(line, scale.knots, scale.normal_scores, out)
     return ranks.T
+
+
+@kernel
+def _bend(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
+    """Linear interpolation as a sum of ramps, which vector instructions do several times faster than a search."""
+    for i in range(len(values)):
+        beyond = values[i] - min(max(values[i], knots[0]), knots[-1])
+        out[i] = heights[0] + (0.0 if beyond == 0 else math.asinh(beyond))  # a gap stays one
+    for k in range(len(knots) - 1):
+        start, length = knots[k], max(knots[k + 1] - knots[k], 1e-300)
+        slope = (heights[k + 1] - heights[k]) / length
+        for i in range(len(values)):
+            along = values[i] - start
+            along = along if along > 0 else 0.0
+            out[i] += slope * (along if along < length else length)

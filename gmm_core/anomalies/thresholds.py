@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gmm_core.anomalies.calibration import Calibration
+from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 
 KINDS = {
@@ -37,12 +38,16 @@ class Rule:
 
     def __str__(self) -> str:
         if self.kind == "top":
-            return f"a review budget of {self.value:,.0f} row{'s' * (self.value != 1)}"
+            return f"a review budget of {counted(int(self.value), 'row')}"
         if self.kind == "share":
             return f"a review budget of {self.value * 100:.3g}% of the rows"
         if self.kind == "score":
             return f"a score of {self.value:.4g} or more"
         return f"a {KINDS[self.kind]} of {self.value * 100:.3g}%"
+
+    def budget(self, rows: int) -> int | None:
+        """How many of so many rows the rule asks for, if it is a review budget."""
+        return {"top": min(int(self.value), rows), "share": max(round(self.value * rows), 1)}.get(self.kind)
 
     def for_sample(self, sample_rows: int, all_rows: int) -> "Rule":
         """The rule that does on a sample what this one would do on all the rows."""
@@ -82,23 +87,18 @@ class Ranking:
         if rule.kind == "false_alarm_rate":
             return self.calibration.threshold(rule.value)
         if rule.kind == "false_discovery_rate":
-            count = int(np.searchsorted(self._q_values, rule.value, side="right"))
-            level = self.calibration.threshold(rule.value * max(count, 1) / n)
+            count = self.discoveries(rule.value)
+            level = self.calibration.threshold(rule.value * max(count, 1) / max(n, 1))
             return min(level, float(self.rising[-count])) if count else level
-        return float(self.rising[-self.budget(rule)])
-
-    def budget(self, rule: Rule) -> int:
-        """The rows that a "top" or "share" rule asks for."""
-        n = len(self.rising)
-        return min(int(rule.value), n) if rule.kind == "top" else max(round(rule.value * n), 1)
+        return float(self.rising[-(rule.budget(n) or 1)]) if n else self.calibration.threshold(Rule().value)
 
     def count(self, threshold: float) -> int:
         """How many rows score at least `threshold`."""
         return int(at_least(self.rising, threshold))
 
-    def false_alarm_rate(self, threshold: float) -> float:
-        """The share of ordinary rows that `threshold` flags."""
-        return float(self.calibration.p_value(np.array(threshold)))
+    def discoveries(self, rate: float) -> int:
+        """How many of the strangest rows can be flagged at a false-discovery rate."""
+        return int(np.searchsorted(self._q_values, rate, side="right"))
 
 
 def at_least(rising: np.ndarray, thresholds: np.ndarray | float) -> np.ndarray:

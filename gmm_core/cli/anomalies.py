@@ -4,10 +4,10 @@ from argparse import Namespace
 from typing import Any
 
 from gmm_core.anomalies.detection import Detection
-from gmm_core.anomalies.summary import summary_lines
 from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.terminal import aligned, section
 from gmm_core.data.wording import listed
+from gmm_core.present.anomaly_words import detail_lines, headline
 from gmm_core.progress import Progress
 from gmm_core.project import anomalies
 from gmm_core.project.opening import open_project
@@ -20,14 +20,31 @@ def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]
         summary = anomalies.run(project, outputs, progress)
     detection = project.get(project.detection)
     sampled = detection.table.n_rows < summary["rows"]
+    others = [name for name in summary["watched"] if name not in summary["features"]]
     return summary, [
-        *summary_lines(summary),
-        *([] if sampled or args.json else _strangest(detection, min(summary["flagged"], SHOWN))),
+        headline(summary),
+        *detail_lines(summary),
+        *(
+            incident_lines(summary)
+            or ([] if sampled or args.json else _strangest(detection, min(summary["flagged"], SHOWN)))
+        ),
         "",
         f"Features: {listed(summary['features'], 20)}.",
+        *([f"Also watched: {listed(others, 20)}."] if others else []),
         *section("Notes", summary["notes"]),
         *section("Warnings", summary["warnings"]),
     ]
+
+
+def incident_lines(summary: dict[str, Any]) -> list[str]:
+    """The strangest incidents as a table, or nothing."""
+    incidents = summary.get("incidents", [])[:SHOWN]
+    if not incidents:
+        return []
+    names = [name for name in ("incident", "series", "start", "end", "rows", "reason") if name in incidents[0]]
+    rows = [[str(incident[name]) for name in names] for incident in incidents]
+    sides = "".join(">" if name in ("incident", "rows") else "<" for name in names)
+    return ["", *aligned([[name.capitalize() for name in names], *rows], sides)]
 
 
 def _strangest(detection: Detection, count: int) -> list[str]:

@@ -37,6 +37,7 @@ def build_parser() -> argparse.ArgumentParser:
     later.add_sql(sql)
     segments.add(segment)
     anomalies.add(detect)
+    anomalies.add_to_score(score)
     for sub in (segment, detect):
         features.add(sub)
     for sub in (segment, detect, score):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gmm_core.data.anomaly_examples import ledger, web_traffic
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.data.table import Table
 
@@ -147,6 +148,8 @@ EXAMPLES = {
     "customers": Example("Customers", "2,000 generated customers of four kinds, and who left.", "Churned", customers),
     "purchases": Example("Purchase log", "A year of a garden shop's generated order lines.", None, purchases),
     "sensors": Example("Machine sensors", "3,000 generated hourly readings, with labelled faults.", "Fault", sensors),
+    "ledger": Example("Ledger", "6,000 generated invoices from 150 vendors, a few of them wrong.", None, ledger),
+    "traffic": Example("Web traffic", "Ten weeks of generated hourly visits, with three incidents.", None, web_traffic),
     "apples": Example("Apples", "The generated weights of 500 apples of two varieties.", "Variety", _apple_frame),
     "elongated": Example(
         "Elongated groups", "900 generated points in three long groups that k-means cuts.", "Group", _elongated_frame

@@ -36,7 +36,7 @@ class AnomalyDetector(Estimator):
         self.anomaly_scores_, self.p_values_ = fitted.scores, fitted.calibration.p_value(fitted.scores)
         self.flags_ = fitted.scores >= self.threshold_
         if doubt := fitted.calibration.doubt(rate):
-            warnings.warn(doubt, stacklevel=2)
+            warnings.warn(doubt.text, stacklevel=2)
         return self
 
     def anomaly_score(self, X: Any) -> np.ndarray:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmm_core.data.examples import apples
+from gmm_core.data.phrases import precise
 from gmm_core.data.prepare.recipe import Recipe, measure_values
 from gmm_core.data.table import Table
+from gmm_core.data.wording import counted, listed
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.em import Fit, run_em
 from gmm_core.engine.guard import Guard
@@ -58,6 +60,7 @@ class Trial:
     rows: tuple[int, ...] = ()
     columns: tuple[str, ...] = ()
     value: float | None = None  # in the file's units, where a single column is at fault
+    too_few: bool = False  # the group has no more rows than there are measures, so no column is at fault
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,20 @@ class Unguarded:
     @property
     def sound_winner(self) -> Trial | None:
         return min((trial for trial in self.trials if not trial.collapsed), key=lambda trial: trial.bic, default=None)
+
+
+def cause(trial: Trial, sweep: Unguarded, all_rows: int) -> str:
+    """What a fit collapsed on. Counts are those of the sample, and say so if the table has more rows."""
+    if not trial.collapsed:
+        return "Sound"
+    rows = counted(len(trial.rows), "row")
+    if sweep.n_rows < all_rows:
+        rows = f"{len(trial.rows):,} of {sweep.n_rows:,} sampled rows"
+    if trial.too_few:
+        return f"{rows}, too few to give a spread to {counted(sweep.n_measures, 'measure')}"
+    if trial.value is None:
+        return f"{rows} with no spread across {listed(trial.columns)}"
+    return f"{rows} with {trial.columns[0]} = {precise(trial.value)}"
 
 
 def unguarded_sweep(table: Table, recipe: Recipe, progress: Progress = silent) -> Unguarded:
@@ -121,8 +138,10 @@ def _judged(
     trial = replace(trial, collapsed=True, rows=tuple(rows[members].tolist()))
     column = int(mixture.variances[component].argmin())
     tied = values[members, column][np.isfinite(values[members, column])]
-    if mixture.variances[component, column] < 2 * TOKEN_RIDGE and len(tied):
+    if mixture.variances[component, column] < 2 * TOKEN_RIDGE and len(tied) > min(len(names) - 1, 1):
         return replace(trial, columns=(names[column],), value=float(np.median(tied)))
+    if len(trial.rows) <= len(names):
+        return replace(trial, too_few=True)
     loadings = np.abs(directions[component, :, 0])
     return replace(
         trial, columns=tuple(names[j] for j in np.argsort(-loadings)[:3] if loadings[j] > loadings.max() / 5)

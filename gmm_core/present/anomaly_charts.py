@@ -3,6 +3,7 @@
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from gmm_core.present.theme import ACCENT, ALERT, MUTED, legend, safe_title
@@ -10,12 +11,26 @@ from gmm_core.present.theme import ACCENT, ALERT, MUTED, legend, safe_title
 SCORE_BEND = 2.0  # the score axis is linear up to about here, and logarithmic beyond
 SCORE_TITLE = "Anomaly score (higher is stranger)"
 _SCORE_TICKS = (-20, -10, -5, -2, -1, 0, 1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 10_000, 100_000)
-_STATUS: dict[str, Any] = {
+STATUS: dict[str, Any] = {
     "field": "status",
     "type": "nominal",
     "scale": alt.Scale(domain=["Not flagged", "Flagged"], range=[MUTED, ALERT]),
     "legend": legend(),
 }
+Picture = tuple[alt.LayerChart, str]  # with its caption
+
+
+def status(scores: np.ndarray, threshold: float) -> np.ndarray:
+    return np.where(scores >= threshold, "Flagged", "Not flagged")
+
+
+def along(points: pd.DataFrame, title: str) -> tuple[pd.DataFrame, alt.X]:
+    """The axis for `x`, which holds dates or numbers, and the points ready for it, with a `label` each."""
+    if points["x"].dtype.kind == "M":  # shown as written, whatever the viewer's time zone
+        points = points.assign(label=points["x"].astype(str), x=points["x"].dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
+        return points, alt.X("x:T", title=safe_title(title), scale=alt.Scale(type="utc"))
+    across = alt.X("x:Q", title=safe_title(title), scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=8))
+    return points.assign(label=points["x"].round(2)), across
 
 
 def histogram(bins: pd.DataFrame, threshold: float, height: int = 340) -> alt.LayerChart:
@@ -30,7 +45,7 @@ def histogram(bins: pd.DataFrame, threshold: float, height: int = 340) -> alt.La
     ]
     bars = alt.Chart(bins).mark_rect()
     bars = bars.encode(
-        alt.X("low:Q", **axis), alt.X2("high:Q"), counts, alt.Y2(datum=0), alt.Color(**_STATUS), tooltip=tooltip
+        alt.X("low:Q", **axis), alt.X2("high:Q"), counts, alt.Y2(datum=0), alt.Color(**STATUS), tooltip=tooltip
     )
     line = alt.Chart(pd.DataFrame({"low": [threshold]})).encode(alt.X("low:Q", **axis))
     label = line.mark_text(text=f"Threshold {threshold:.3g}", color=ALERT, y=-8, fontWeight="bold")
@@ -39,21 +54,15 @@ def histogram(bins: pd.DataFrame, threshold: float, height: int = 340) -> alt.La
 
 def scores_against(points: pd.DataFrame, title: str, threshold: float) -> alt.LayerChart:
     """Each row's `score` against `x`, a date or a number, with its `row` and `status`."""
-    dated = points["x"].dtype.kind == "M"
     axis = _score_axis(min(points["score"].min(), threshold), max(points["score"].max(), threshold))
-    if dated:  # shown as written, whatever the viewer's time zone
-        points = points.assign(label=points["x"].astype(str), x=points["x"].dt.strftime("%Y-%m-%dT%H:%M:%SZ"))
-        across = alt.X("x:T", title=safe_title(title), scale=alt.Scale(type="utc"))
-    else:
-        points = points.assign(label=points["x"].round(2))
-        across = alt.X("x:Q", title=safe_title(title), scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=8))
+    points, across = along(points, title)
     tooltip = [
         alt.Tooltip("row:Q", title="Row", format="d"),
         alt.Tooltip("label:N", title=safe_title(title)),
         alt.Tooltip("score:Q", title="Anomaly score", format=".3~r"),
     ]
     dots = alt.Chart(points).mark_circle(size=26, opacity=0.7)
-    dots = dots.encode(across, alt.Y("score:Q", **axis), alt.Color(**_STATUS), tooltip=tooltip)
+    dots = dots.encode(across, alt.Y("score:Q", **axis), alt.Color(**STATUS), tooltip=tooltip)
     line = alt.Chart(pd.DataFrame({"score": [threshold]})).encode(alt.Y("score:Q", **axis))
     return alt.LayerChart(layer=[dots, _dashed(line)], height=340)
 

@@ -4,32 +4,45 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import altair as alt
 import numpy as np
 import pandas as pd
 
 from gmm_core.anomalies.detection import Detection
-from gmm_core.anomalies.summary import anomaly_summary, share
+from gmm_core.anomalies.review import Marks, Review
+from gmm_core.anomalies.summary import anomaly_summary
 from gmm_core.anomalies.thresholds import Rule, at_least
 from gmm_core.data.phrases import percent
 from gmm_core.data.write.export import added_names
 from gmm_core.present import anomaly_charts as charts
+from gmm_core.present.anomaly_charts import Picture
+from gmm_core.present.anomaly_context import among_peers, measure_at_fault, timeline
+from gmm_core.present.anomaly_words import share
+from gmm_core.present.cells import cells, without_midnight
 from gmm_core.present.scatter import scatter
 from gmm_core.segments.describe.projection import MAX_KEPT, row_map, sample_rows
 
 BINS = 60
 MOST_LEVELS = 20
-Picture = tuple[alt.LayerChart, str]  # with its caption
 
 
 @dataclass(frozen=True, eq=False)
 class AnomalyView:
     detection: Detection
     rule: Rule
+    marks: Marks = Marks()
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return anomaly_summary(self.detection, self.rule)
+        return anomaly_summary(self.detection, self.rule, marks=self.marks)
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(self.detection, self.threshold, self.marks)
+
+    @property
+    def unit(self) -> str:
+        """What is listed and marked."""
+        return "incident" if self.detection.setting.series else "row"
 
     @property
     def threshold(self) -> float:
@@ -41,13 +54,20 @@ class AnomalyView:
         return self.detection.ranking.order[: self.summary["flagged"]]
 
     def figures(self) -> dict[str, str]:
-        expected, rate = self.summary["expected_false_alarms"], self.summary["false_alarm_rate"]
-        return {
-            "Flagged rows": f"{len(self.flagged):,}",
-            "Share of all rows": percent(len(self.flagged) / self.summary["rows"]),
-            "Expected false alarms": f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}",
-            "False-alarm rate": f"{rate * 100:.2g}%" if 1e-5 <= rate < 0.1 else percent(rate),
-        }
+        """False alarms are counted where there is an outcome, and estimated from marks where there are any."""
+        summary, figures = self.summary, {"Flagged rows": f"{len(self.flagged):,}"}
+        if "incident_count" in summary:
+            figures["Incidents"] = f"{summary['incident_count']:,}"
+        figures["Beyond chance"] = f"{summary['beyond_chance']:,}"
+        expected, rate = summary["expected_false_alarms"], summary["false_alarm_rate"]
+        if found := summary.get("outcome"):
+            figures["False alarms"] = f"{found['false_alarms']:,}"
+            rate = found["false_alarms"] / (found["false_alarms"] + found["passed"])
+        elif (review := summary.get("review")) and review["precision"] is not None:
+            figures["Real, by your marks"] = percent(review["precision"])
+        else:
+            figures["Expected false alarms"] = f"{expected:,.0f}" if expected >= 10 else f"{expected:.1f}"
+        return figures | {"False-alarm rate": f"{rate * 100:.2g}%" if 1e-5 <= rate < 0.1 else percent(rate)}
 
     def performance(self) -> dict[str, str]:
         found = self.summary["outcome"]
@@ -78,7 +98,7 @@ class AnomalyView:
         edges = np.sinh(np.linspace(low, high, BINS + 1)) * charts.SCORE_BEND
         edges = np.union1d(np.r_[rising[0], edges[1:]], np.clip(self.threshold, rising[0], edges[-1]))
         bins = pd.DataFrame({"low": edges[:-1], "high": edges[1:], "rows": -np.diff(at_least(rising, edges))})
-        bins["status"] = self._status(edges[:-1])
+        bins["status"] = charts.status(edges[:-1], self.threshold)
         caption = "A typical row scores about 0. No row is scored by a model that saw it."
         return charts.histogram(bins, self.threshold), caption
 
@@ -94,7 +114,9 @@ class AnomalyView:
         n = self.detection.table.n_rows
         rows = sample_rows(n, self.flagged)
         scores = self.detection.scores[rows]
-        points = pd.DataFrame({"row": rows + 1, "x": values[rows], "score": scores, "status": self._status(scores)})
+        points = pd.DataFrame(
+            {"row": rows + 1, "x": values[rows], "score": scores, "status": charts.status(scores, self.threshold)}
+        )
         kept = "all" if len(self.flagged) <= MAX_KEPT else f"the {MAX_KEPT:,} strangest"
         caption = f"A sample of {len(rows):,} of the {n:,} rows is drawn, with {kept} of the flagged ones."
         return charts.scores_against(points.dropna(), title, self.threshold), caption * (len(rows) < n)
@@ -132,10 +154,43 @@ class AnomalyView:
         frame[names["Score"]] = strangest["score"].round(2)
         frame[names["p-value"]] = strangest["p_value"].map(p_value_text)
         frame[names["Reason"]] = strangest["reason"]
-        return frame
+        return without_midnight(frame)
 
-    def _status(self, scores: np.ndarray) -> np.ndarray:
-        return np.where(scores >= self.threshold, "Flagged", "Not flagged")
+    def incidents(self, most: int) -> pd.DataFrame:
+        """The strangest incidents. The index is the place of the peak row."""
+        found = self.detection.incidents(self.threshold, most)
+        found = found.assign(score=found["score"].round(2)).drop(columns="p_value").rename(columns=str.capitalize)
+        return without_midnight(found)
+
+    def with_verdicts(self, listed: pd.DataFrame) -> pd.DataFrame:
+        """Rows or incidents with their marks in the second column, if any has one."""
+        words = [{True: "real", False: "false"}.get(self.review.marked.get(row), "") for row in listed.index]  # type: ignore[arg-type]
+        listed = listed.copy()
+        if any(words):
+            listed.insert(1, added_names(listed.columns, ["Marked"])["Marked"], words)
+        return listed
+
+    def introduction(self, row: int) -> tuple[str, str]:
+        """Which row this is, and its reason."""
+        detection, rows = self.detection, np.array([row])
+        labels = [
+            f"{name}: {text}" for name in detection.identifiers if (text := cells(detection.table[name], rows)[0])
+        ]
+        if number := detection.incident_numbers(self.threshold)[row]:
+            labels.append(f"the peak of incident {number}")
+        if detection.scores[row] < self.threshold:
+            labels.append("not flagged")
+        return " · ".join([f"Row {row + 1:,}", *labels]), detection.explained(rows)["reason"].iloc[0]
+
+    def in_context(self, row: int) -> Picture | None:
+        """The row on its timeline or among its peers, if it is judged against any."""
+        if self.detection.setting.series:
+            return self.timeline(row, close=True)
+        return among_peers(self.detection, self.threshold, row) if self.detection.setting else None
+
+    def timeline(self, row: int, name: str | None = None, close: bool = False) -> Picture:
+        """The series of a row, by default in the measure that is at fault in it."""
+        return timeline(self.detection, self.threshold, name or measure_at_fault(self.detection, row), row, close)
 
 
 def p_value_text(p_value: float) -> str:

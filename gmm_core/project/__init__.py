@@ -5,8 +5,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from gmm_core.anomalies.context.framing import Framing
 from gmm_core.anomalies.detection import Detection, detect
-from gmm_core.anomalies.streaming import PartScorer, part_scorer
+from gmm_core.anomalies.review import Marks
+from gmm_core.anomalies.streaming import PartScorer, gathered, part_scorer
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.parts.source import InParts, Source, Whole
@@ -81,7 +83,8 @@ class Project:
         asked, features = replace(self.plan.rolling, as_of=None), self.plan.features
         if asked == PerChoices():
             return None
-        return Step(_roll_up, self.read, asked, (features.outcome, features.weight, *features.columns), self.like)
+        keep = (features.outcome, features.weight, *features.columns, *self.plan.framing.given)
+        return Step(_roll_up, self.read, asked, keep, self.like)
 
     @property
     def source(self) -> Step[Source]:
@@ -173,9 +176,21 @@ class Project:
     # Anomalies
 
     @property
+    def judged(self) -> Step[Source]:
+        """The rows in which anomalies are sought. A series is held in memory."""
+        return Step(_judged, self.source, self.plan.framing.time)
+
+    @property
     def detection(self) -> Step[Detection]:
-        plan = self.plan
-        return Step(detect, self.table, self.choices, plan.known_good, plan.normal, plan.search.seed)
+        plan, features = self.plan, self.plan.features
+        if plan.verdicts:
+            features = replace(features, exclude=(*features.exclude, plan.verdicts))
+        known = (plan.known_good, plan.normal, plan.search.seed)
+        return Step(_detection, self.judged, features, self.like, *known, plan.framing, plan.include)
+
+    @property
+    def marks(self) -> Step[Marks]:
+        return Step(_marks, self.judged, self.plan.verdicts, self.plan.marks)
 
     @property
     def asked_rule(self) -> Step[Rule]:
@@ -185,12 +200,12 @@ class Project:
     @property
     def part_scorer(self) -> Step[PartScorer | None]:
         """For a file that is read in parts: the detector with its threshold on all the rows."""
-        return Step(_part_scorer, self.detection, self.asked_rule, self.source)
+        return Step(_part_scorer, self.detection, self.asked_rule, self.judged)
 
     @property
     def rule(self) -> Step[Rule]:
         """The rule that flags those rows of the table that the asked one flags in the whole file."""
-        return Step(_rule, self.asked_rule, self.part_scorer, self.source)
+        return Step(_rule, self.asked_rule, self.part_scorer, self.judged)
 
     @property
     def anomaly_model(self) -> Step[SavedModel]:
@@ -270,12 +285,41 @@ def _segment_model(
     return with_baseline(chosen.model, chosen.table, provenance=origin)
 
 
+def _judged(source: Source, time: str | None, progress: Progress) -> Source:
+    return gathered(source, progress) if time else source
+
+
+def _detection(
+    source: Source,
+    features: Choices,
+    like: SavedModel | None,
+    known_good: bool,
+    normal: str | None,
+    seed: int,
+    framing: Framing,
+    include: tuple[str, ...],
+    progress: Progress,
+) -> Detection:
+    table, ordered = source.table, source.table.n_rows == source.n_rows
+    choices = later.in_this_table(table, features, like) if like else features
+    return detect(table, choices, known_good, normal, seed, framing, include, ordered, progress)
+
+
+def _marks(source: Source, column: str | None, by_hand: Marks) -> Marks:
+    if column and source.table.n_rows < source.n_rows:
+        raise InputError("--verdicts takes a file that fits in memory. For one that is read in parts, use --outcome.")
+    read = Marks.read(source.table[column]) if column else Marks()
+    return read.with_marks(source.n_rows, dict(by_hand.of(source.n_rows)))
+
+
 def _asked_rule(detection: Detection, rule: Rule, costs: tuple[float, float] | None) -> Rule:
     return detection.least_cost_rule(*costs) if costs else rule
 
 
 def _part_scorer(detection: Detection, rule: Rule, source: Source, progress: Progress) -> PartScorer | None:
-    return part_scorer(detection, rule, source, progress) if isinstance(source, InParts) else None
+    if isinstance(source, InParts) and not detection.setting.series:
+        return part_scorer(detection, rule, source, progress)
+    return None
 
 
 def _rule(rule: Rule, scorer: PartScorer | None, source: Source) -> Rule:
@@ -294,6 +338,7 @@ def _anomaly_model(
         seed=plan.search.seed,
         roll_up=rolled,
         reading=read.table.reading(),
+        framing=plan.framing,
     )
     return with_baseline(
         scorer.model if scorer else detection.model(rule), detection.table, detection.flags(rule), origin

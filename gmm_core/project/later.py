@@ -45,7 +45,9 @@ def plan_like(content: bytes) -> Plan:
         return plan
     if log := origin.roll_up:
         plan = plan.changed(rolling=PerChoices(log.per, log.amount, None, log.date or "", log.order or "", log.mix))
-    return plan.changed(search=origin.settings or plan.search, chosen_k=origin.k).changed(seed=origin.seed)
+    return plan.changed(search=origin.settings or plan.search, chosen_k=origin.k).changed(
+        seed=origin.seed, framing=origin.framing
+    )
 
 
 def _options(saved: SavedModel) -> ReadOptions:

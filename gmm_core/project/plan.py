@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from gmm_core.anomalies.context.framing import Framing
+from gmm_core.anomalies.review import Marks
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
@@ -11,7 +13,7 @@ from gmm_core.data.table import Table
 from gmm_core.segments.search import Settings
 from gmm_core.segments.typed_names import TypedName
 
-GROUPS = {"options": ReadOptions, "rolling": PerChoices, "features": Choices, "search": Settings}
+GROUPS = {"options": ReadOptions, "rolling": PerChoices, "features": Choices, "search": Settings, "framing": Framing}
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,14 @@ class Plan:
     chosen_structure: str | None = None
     names: tuple[TypedName, ...] = ()  # the latest last
     total: str | None = None  # the column of which each segment's share is shown. None guesses, and "" shows none
+    framing: Framing = Framing()
     known_good: bool = False
     normal: str | None = None
     rule: Rule = Rule()
     costs: tuple[float, float] | None = None  # of a miss and of a false alarm. They overrule `rule`
     recall_by: str | None = None
+    verdicts: str | None = None  # a column that marks some rows as real or false
+    marks: Marks = Marks()  # made by hand. They overrule those of the column
     like: bytes | None = field(default=None, repr=False)  # the file of the model that this fit carries on
     id: str | None = None  # the column that tells who is who in the earlier rows and these
     earlier_as_of: str | None = None  # the day up to which the earlier log counts
@@ -53,6 +58,7 @@ class Plan:
         features, names = self.features, set(table.names)
         usable = {column.name for column in table.with_role("measure", "category")}
         single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by, "id": self.id}
+        single |= {"time": self.framing.time, "verdicts": self.verdicts}
         if self.total:
             single["total"] = self.total
         plan = self.changed(
@@ -60,6 +66,7 @@ class Plan:
             include=tuple(name for name in self.include if name in usable),
             exclude=tuple(name for name in features.exclude if name in names),
             **{key: None for key, name in single.items() if name not in names},
+            given=tuple(name for name in self.framing.given if name in names),
             logs=tuple(pair for pair in features.logs if pair[0] in names),
         )
         return plan if plan.features.outcome == features.outcome else plan.with_outcome(None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from gmm_core.anomalies.context.framing import Framing
 from gmm_core.data.options import AUTOMATIC, Reading, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.prepare.rollup import RollUp
@@ -24,6 +25,7 @@ class Provenance:
     roll_up: RollUp | None = None  # if the file was a log
     last_number: int = 0  # the highest that a segment has had in the models that this one carries on
     reading: Reading = Reading()  # of the file; for a roll-up, that is the log
+    framing: Framing = Framing()  # of a detector
 
     @classmethod
     def of(cls, table: Table, choices: Choices, **others: Any) -> "Provenance":

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 from warnings import warn
@@ -174,6 +174,8 @@ def score_summary(saved: SavedModel, counts: Counts) -> dict[str, Any]:
             "flag_rate": float(drift.shares[1]),
             "fitted_flag_rate": float(drift.fitted[1]),
             "threshold": model.threshold,
+            "rule": asdict(model.rule),
+            "false_alarm_rate": model.false_alarm_rate,
             "features": list(model.recipe.features),
             "warnings": warnings,
         }

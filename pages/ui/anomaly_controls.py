@@ -52,6 +52,43 @@ def situation(project: Project, table: Table) -> None:
         st.selectbox(f"The normal value of {safe(outcome)}", offered, width=320, **bound("normal", normal))
 
 
+def context(project: Project, table: Table) -> None:
+    """What the rows are judged against. It is drawn before the fit, so that a choice that fails can be changed."""
+    plan, framing = project.plan, project.plan.framing
+    free = [column for column in table.columns if column.name not in (plan.features.outcome, plan.features.weight)]
+    given = [column.name for column in free if column.role in ("category", "id", "text", "measure")]
+    times = [column.name for column in free if column.role in ("date", "id", "text", "measure")]
+    with st.expander(
+        "Context: judge each row against its peers or its past", expanded=bool(framing.given or framing.time)
+    ):
+        left, right = st.columns(2, gap="medium")
+        left.multiselect(
+            "Judge the other columns given",
+            list(dict.fromkeys([*given, *framing.given])),
+            help="A vendor, a product or a condition such as the weather. These columns are not judged themselves.",
+            **bound("given", list(framing.given), lambda names: change(given=tuple(names))),
+        )
+        right.selectbox(
+            "The rows are a series in",
+            list(dict.fromkeys([*times, *filter(None, [framing.time])])),
+            index=None,
+            help="With a given category, there is one series for each of its values.",
+            **bound("time", framing.time),
+        )
+        st.checkbox(
+            "Choose what is left open by itself",
+            **bound("automatic context", not framing.no_context, lambda on: change(no_context=not on)),
+        )
+
+
+def undo_context(project: Project, view: AnomalyView) -> None:
+    """One click that undoes a context which was not asked for, and one that brings it back."""
+    if view.detection.chose_context:
+        st.button("Undo that context", on_click=partial(change, no_context=True))
+    elif project.plan.framing.no_context:
+        st.button("Look for a context again", on_click=partial(change, no_context=False))
+
+
 def rule_in_use(project: Project) -> Rule:
     try:
         return project.get(project.rule)

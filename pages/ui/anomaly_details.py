@@ -3,15 +3,19 @@
 from collections.abc import Hashable, Mapping
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from gmm_core.anomalies.plain import plain_ranking
-from gmm_core.anomalies.summary import least_cost_sentence, least_cost_summary
+from gmm_core.anomalies.summary import least_cost_summary
 from gmm_core.data.wording import counted
 from gmm_core.present import report
+from gmm_core.present.anomaly_context import measure_at_fault
 from gmm_core.present.anomaly_view import AnomalyView
+from gmm_core.present.anomaly_words import least_cost_sentence
 from pages.ui.anomaly_controls import KEPT
+from pages.ui.anomaly_row import show_row
 from pages.ui.segmentation import require_segmentation
 from pages.ui.state import bound, change, current, widget_key
 from pages.ui.tables import blocks
@@ -19,8 +23,12 @@ from pages.ui.text import safe
 from pages.ui.visit import memo
 from pages.ui.widgets import chart
 
-LISTED, IF_NONE = 200, 5
+LISTED, IF_NONE, MOST_SERIES = 200, 5, 500
 HELP = {
+    "Beyond chance": "Flagged rows so strange that a file without anomalies would hardly ever hold them.",
+    "Incidents": "Runs of flagged rows.",
+    "False alarms": "Flagged rows that the outcome calls normal.",
+    "Real, by your marks": "The share of the flags that are real, estimated from those that you marked.",
     "Expected false alarms": "How many flags the ordinary rows alone would earn. Mild anomalies make it too high.",
     "False-alarm rate": "The share of ordinary rows that score as high as the threshold.",
     "Precision": "The share of the flagged rows that are true anomalies.",
@@ -37,13 +45,17 @@ def metrics(figures: Mapping[str, str]) -> None:
 
 
 def rows(view: AnomalyView, key: Hashable) -> None:
-    """The flagged rows, and one of them column by column."""
-    detection, flagged = view.detection, len(view.flagged)
-    listed = memo("strangest", key, lambda: view.rows(detection.strangest(LISTED)))[: flagged or IF_NONE]
-    which = "The flagged rows" if flagged <= LISTED else f"The {LISTED} strangest of the {flagged:,} flagged rows"
-    st.caption(f"{which if flagged else 'Nothing is flagged; these rows come closest'}. Select one to see why.")
+    """The flagged rows or the incidents, and one of them in full."""
+    detection, count = view.detection, view.summary.get("incident_count", len(view.flagged))
+    if count and view.unit == "incident":
+        listed = memo("incidents", (key, view.threshold), lambda: view.incidents(LISTED))
+    else:
+        listed = memo("strangest", key, lambda: view.rows(detection.strangest(LISTED)))[: count or IF_NONE]
+    which = "incidents" if view.unit == "incident" else "flagged rows"
+    which = f"The {which}" if count <= LISTED else f"The {LISTED} strangest of the {count:,} {which}"
+    st.caption(f"{which if count else 'Nothing is flagged; these rows come closest'}. Select one to see why.")
     picked = st.dataframe(
-        listed,
+        view.with_verdicts(listed),
         hide_index=True,
         placeholder="",
         height=35 * min(len(listed), 8) + 38,
@@ -52,22 +64,30 @@ def rows(view: AnomalyView, key: Hashable) -> None:
         key=widget_key(f"strangest {hash(key)}"),
     )
     place = next((i for i in picked.selection.rows if i < len(listed)), 0)
-    row, cells = int(listed.index[place]), listed.iloc[place]
-    labels = [f"{name}: {cells[name]}" for name in detection.identifiers if pd.notna(cells[name])]
-    st.markdown(f"**{safe(' · '.join([f'Row {row + 1:,}', *labels]))}**")
-    st.markdown(safe(f"{cells.iloc[-1]}."))
-    frame = memo("breakdown", (key, row), lambda: detection.breakdown(row))
-    surprise = st.column_config.ProgressColumn(
-        "Surprise",
-        help="How much less likely this value makes the row.",
-        format="%.1f",
-        min_value=0,
-        max_value=max(float(frame["surprise"].max()), 5.0),
+    show_row(view, key, int(listed.index[place]), "listed")
+
+
+def timeline(view: AnomalyView, key: Hashable) -> None:
+    """One measure of one series. It opens on those of the strangest row."""
+    detection, line, picture = view.detection, view.detection.rows.line, st.container()
+    assert line is not None
+    # The strangest row of each series stands for it.
+    order = detection.ranking.order
+    heads = memo(
+        "series", key, lambda: order[np.sort(np.unique(line.series[order], return_index=True)[1])][:MOST_SERIES]
     )
-    titles = {"column": "Column", "actual": "Actual", "expected": "Expected, given the others", "at_fault": "At fault"}
-    titles["typical"] = "Typical of all rows"
-    height = 35 * min(len(frame), 10) + 38
-    st.dataframe(frame, hide_index=True, column_config={**titles, "surprise": surprise}, height=height)
+    names, row = [measure.name for measure in detection.recipe.measures], int(heads[0])
+    with st.container(horizontal=True):
+        if len(heads) > 1:
+            labels = {line.labels[line.series[head]]: int(head) for head in heads}
+            row = labels[st.selectbox("Series, strangest first", labels, key=widget_key(f"series {hash(key)}"), **KEPT)]
+        name = memo("at fault", (key, row), lambda: measure_at_fault(detection, row))
+        if len(names) > 1:
+            name = st.selectbox(
+                "Measure", names, names.index(name), key=widget_key(f"measure {hash(key)} {row}"), **KEPT
+            )
+    with picture:
+        chart(*memo("timeline", (key, view.threshold, row, name), lambda: view.timeline(row, name)))
 
 
 def performance(view: AnomalyView, key: Hashable) -> None:
@@ -117,7 +137,7 @@ def plain_likelihood(view: AnomalyView, key: Hashable) -> None:
     both, strangest = int((plain.ranks[flagged] <= len(flagged)).sum()), detection.ranking.order[0]
     shared = f"Its {len(flagged):,} least likely rows include {both:,} of the flagged ones. "
     st.markdown(
-        f"The model from Choose K has {counted(chosen.candidate.k, 'segment')}. {shared * bool(len(flagged))}"
+        f"The model from Choose K has {counted(chosen.model.k, 'segment')}. {shared * bool(len(flagged))}"
         f"The row with the highest anomaly score comes at number {plain.ranks[strangest]:,} in its ranking."
     )
     st.caption(

@@ -29,7 +29,8 @@ def loader() -> None:
         "Upload a table (CSV, Excel, Parquet, JSON Lines, SPSS or Stata), or open a saved project", "table", load_file
     )
     st.markdown("Or try a generated example:")
-    for column, (name, example) in zip(st.columns(len(EXAMPLES)), EXAMPLES.items(), strict=True):
+    places = [column for _ in range(0, len(EXAMPLES), 4) for column in st.columns(4)]
+    for column, (name, example) in zip(places, EXAMPLES.items(), strict=False):
         column.button(example.title, key=f"example {name}", on_click=load_example, args=(name,), width="stretch")
         column.caption(example.description)
 

@@ -7,22 +7,24 @@ import pytest
 from gmm_core import AnomalyDetector
 from gmm_core.anomalies import fitting
 from gmm_core.anomalies.cells import Cells
+from gmm_core.anomalies.context.framing import Framing
 from gmm_core.anomalies.detection import detect
 from gmm_core.anomalies.reasons import worded
-from gmm_core.anomalies.summary import anomaly_summary, summary_lines
+from gmm_core.anomalies.summary import anomaly_summary
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.examples import sensors
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.errors import InputError
+from gmm_core.present.anomaly_words import headline
 from gmm_core.progress import Cancelled
 
-FAULT = Choices(outcome="Fault")
+FAULT, PLAIN = Choices(outcome="Fault"), Framing(no_context=True)
 
 
 @pytest.fixture(scope="module")
 def good():
-    return detect(table_from_frame(sensors()), FAULT, known_good=True)
+    return detect(table_from_frame(sensors()), FAULT, known_good=True, framing=PLAIN)
 
 
 @pytest.mark.parametrize("known_good", [False, True])
@@ -47,10 +49,12 @@ def test_no_row_is_scored_by_a_mixture_that_saw_it(monkeypatch, known_good):
 
 
 def test_both_situations_find_the_faults(good):
-    unlabelled = detect(good.table, FAULT)
+    unlabelled = detect(good.table, FAULT, framing=PLAIN)
     assert good.evaluation.average_precision > 0.75 and unlabelled.evaluation.average_precision > 0.65
     assert good.ranking.calibration.rows == (sensors()["Fault"] == "No").sum()
-    np.testing.assert_array_equal(unlabelled.scores, detect(good.table, Choices(exclude=("Fault",))).scores)
+    np.testing.assert_array_equal(
+        unlabelled.scores, detect(good.table, Choices(exclude=("Fault",)), framing=PLAIN).scores
+    )
 
 
 def test_the_table_and_the_estimator_give_the_same_scores():
@@ -76,7 +80,7 @@ def test_the_export_the_summary_and_the_breakdown_agree(good):
     assert columns["p_value"][flagged].max() == pytest.approx(summary["false_alarm_rate"])
     assert summary["outcome"]["caught"] == (flagged & truth).sum()
     assert summary["outcome"]["caught"] == sum(level["caught"] for level in summary["recall_by"]["levels"])
-    assert summary_lines(json.loads(json.dumps(summary, allow_nan=False)))[0].startswith("40 of 3,000 rows are flagged")
+    assert "40 of 3,000 rows are flagged" in headline(json.loads(json.dumps(summary, allow_nan=False)))
     for row, reason in good.strangest(5)["reason"].items():
         first = good.breakdown(row).iloc[0]
         assert reason == columns["reason"][row].as_py()
@@ -113,7 +117,7 @@ def test_a_row_with_nothing_to_go_on_has_no_score():
     detection = detect(table_from_frame(frame), FAULT)
     columns = detection.columns(Rule("top", 400))
     assert np.isnan(columns["p_value"][7]) and columns["flagged"].sum() == 399
-    assert "No score for 1 row" in detection.warnings[0]
+    assert "No score for 1 row" in detection.warnings[0].text
 
 
 @pytest.mark.parametrize(
@@ -142,7 +146,7 @@ def test_the_work_can_be_cancelled(good):
 @pytest.mark.parametrize(
     "numbers, words",
     [
-        ((47943, 6289.4, 1), ("47,943", "about 6,289")),
+        ((47943, 6289.4, 1), ("47,943", "about 6,290")),
         ((300.12, 300.0712, 0.01), ("300.12", "about 300.07")),
         ((9, 2.4, 1), ("9", "about 2")),
         ((0.00031, 0.0001234, 0), ("0.00031", "about 0.000123")),

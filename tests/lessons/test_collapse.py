@@ -5,7 +5,7 @@ import pytest
 from gmm_core.data.prepare.recipe import Choices, learn_recipe
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.errors import InputError
-from gmm_core.lessons.collapse import FLOOR, narrowed, remedies, unguarded_sweep
+from gmm_core.lessons.collapse import FLOOR, cause, narrowed, remedies, unguarded_sweep
 from gmm_core.lessons.steps import deviations
 
 
@@ -55,3 +55,10 @@ def test_healthy_groups_win_without_a_guard_and_bic_is_in_the_files_units():
 def test_categories_cannot_collapse():
     with pytest.raises(InputError, match="categories only"):
         sweep_of(pd.DataFrame(np.random.default_rng(0).choice(["y", "n"], (60, 3)), columns=list("abc")))
+
+
+def test_more_columns_than_rows_blames_no_column():
+    table = table_from_frame(pd.DataFrame(np.random.default_rng(0).normal(size=(20, 30))).add_prefix("x"))
+    sweep = unguarded_sweep(table, learn_recipe(table, Choices()))
+    assert cause(sweep.trials[0], sweep, 20) == "20 rows, too few to give a spread to 30 measures"
+    assert cause(sweep.trials[0], sweep, 5000).startswith("20 of 20 sampled rows")

@@ -24,7 +24,7 @@ def look(dashboard, view):
 
 
 def test_every_rule_moves_the_threshold_without_a_refit(dashboard):
-    dashboard.open("anomalies").click("Try the example")
+    dashboard.open("anomalies").click("Try the example").click("Undo that context")
     detection, _ = in_use(dashboard)
     for kind, widget, label, value, rule in [
         ("False alarms", "select_slider", "False-alarm rate", 5, Rule("false_alarm_rate", 0.05)),
@@ -48,7 +48,7 @@ def test_the_cheapest_threshold_can_be_taken_and_the_report_agrees(dashboard):
     report = anomaly_report(detection, rule, costs=(50, 1), recall_by="Fault kind")
     tiles = re.findall(r"<b>([^<]*)</b><span class=quiet>([^<]*)", report)
     assert {label: value for value, label in tiles} == {metric.label: metric.value for metric in dashboard.app.metric}
-    assert "If a miss costs 50" in report and report.count("<img") == 6
+    assert "If a miss costs 50" in report and report.count("<img") == 10
 
     dashboard.open("data").open("anomalies")
     assert in_use(dashboard) == (detection, rule)
@@ -56,7 +56,7 @@ def test_the_cheapest_threshold_can_be_taken_and_the_report_agrees(dashboard):
 
 def test_scores_over_time_and_the_plain_likelihood(dashboard):
     dashboard.upload(sensors(n=500)).open("anomalies")
-    assert len(look(dashboard, "Over time").app.get("vega_lite_chart")) == 3
+    assert len(look(dashboard, "Over time").app.get("vega_lite_chart")) == 4
     assert "The model from Choose K has" in look(dashboard, "Plain likelihood").text
 
 
@@ -73,7 +73,7 @@ def test_a_clean_file_may_have_no_discoveries(dashboard):
 def test_a_column_name_stays_text(dashboard, name):
     frame = pd.DataFrame({name: np.r_[40, np.random.default_rng(1).normal(size=299)], "Row": np.arange(300)})
     dashboard.upload(frame).open("anomalies")
-    assert f"{name} is 40, typically" in dashboard.text
+    assert f"{name} is 40; other rows run from" in dashboard.text
     assert not any("![x]" in element.value for element in dashboard.app.markdown)
     assert "<b id=marker>" not in anomaly_report(*in_use(dashboard))
 

@@ -1,6 +1,7 @@
 """A model of anomalies."""
 
 import numpy as np
+from msgspec import field
 
 from gmm_core.anomalies.calibration import Calibration
 from gmm_core.anomalies.ensemble import Ensemble, Member
@@ -11,6 +12,7 @@ from gmm_core.anomalies.thresholds import Rule
 from gmm_core.saved.records.base import Counting, Number, Positive, Record, Whole, need
 from gmm_core.saved.records.mixture import MixtureRecord
 from gmm_core.saved.records.recipe import RecipeRecord
+from gmm_core.saved.records.setting import SettingRecord, WatchRecord
 
 
 class ScaleRecord(Record):
@@ -76,8 +78,11 @@ class AnomaliesRecord(Record):
     known_good: bool
     rule: RuleRecord
     threshold: Number
+    watch: WatchRecord = field(default_factory=WatchRecord)
+    setting: SettingRecord = field(default_factory=SettingRecord)
 
     def __post_init__(self) -> None:
         model = self.restore()
         need(model.ensemble.levels == model.recipe.levels, "the mixtures do not match the categories")
+        need(self.setting.measures <= {len(self.recipe.measures)}, "the setting does not match the measures")
         model.check()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from gmm_core.anomalies.context.framing import Framing
 from gmm_core.data.options import ColumnReading, Reading, ReadOptions
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.prepare.rollup import RollUp
@@ -95,6 +96,14 @@ class RollUpRecord(Record):
     carried: tuple[str, ...]
 
 
+class FramingRecord(Record):
+    holds = Framing
+
+    given: tuple[str, ...] = ()
+    time: str | None = None
+    no_context: bool = False
+
+
 class ProvenanceRecord(Record):
     holds = Provenance
 
@@ -109,3 +118,4 @@ class ProvenanceRecord(Record):
     roll_up: RollUpRecord | None = None
     last_number: Whole = 0
     reading: ReadingRecord = field(default_factory=lambda: ReadingRecord.of(Reading()))
+    framing: FramingRecord = field(default_factory=FramingRecord)

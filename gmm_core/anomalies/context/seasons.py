@@ -1,0 +1,70 @@
+"""The daily, weekly and yearly patterns of a series."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gmm_core.anomalies.context.clock import DAY
+from gmm_core.anomalies.context.effects import Effect, fit_effect, level_medians
+
+YEAR = 365.2425 * DAY
+PERIODS = {"daily": (DAY, 288), "weekly": (7 * DAY, 336), "yearly": (YEAR, 52)}  # the length, and the most slots
+FEWEST_CYCLES = 3
+LEAST_GAIN = 0.03  # of the error on cycles that a pattern was not learned from
+
+
+@dataclass(frozen=True, eq=False)
+class Season:
+    """A mean for each slot of a period: the same for all series, or with `apart`, for each on its own."""
+
+    period: str
+    slots: int
+    apart: bool
+    used: np.ndarray  # (d,): 1 for the measures that follow the pattern, and 0 for the others
+    effect: Effect
+
+    def codes(self, times: np.ndarray, series: np.ndarray) -> np.ndarray:
+        return _slots(self.period, self.slots, times, series if self.apart else 0 * series)
+
+
+def fit_seasons(
+    times: np.ndarray, step: float, series: np.ndarray, values: np.ndarray, weights: np.ndarray, steps: np.ndarray
+) -> tuple[tuple[Season, ...], np.ndarray]:
+    """The patterns that values (n, d) follow, and their sum (n, d) as each row's fellows show it."""
+    seasons, pattern, count = [], np.zeros(values.shape), int(series.max()) + 1
+    fitted = (weights > 0) & ~np.isnan(times)
+    span = np.ptp(times[fitted]) + step
+    periods = [name for name, (length, _) in PERIODS.items() if 2 * step <= length <= span / FEWEST_CYCLES]
+    for apart in (False, True)[: 1 + (count > 1)]:
+        for period in periods:
+            length, most = PERIODS[period]
+            slots = min(round(length / step), most)
+            size = slots * (count if apart else 1)
+            codes = _slots(period, slots, times, series if apart else 0 * series)
+            cycles = np.nan_to_num((times - times[fitted].min()) // length).astype(int)
+            # Each cycle's own level is taken off, so that a trend is not mistaken for a pattern.
+            rest = pd.DataFrame(np.where(fitted[:, None], values - pattern, np.nan))
+            rest = (values - pattern) - rest.groupby([series, cycles]).transform("median").to_numpy()
+            used = _gain(codes[fitted], size, rest[fitted], cycles[fitted] % 2 == 0) > LEAST_GAIN
+            if used.any():
+                effect, share = fit_effect(codes, size, rest, weights, steps)
+                seasons.append(Season(period, slots, apart, used.astype(float), effect))
+                pattern += used * effect.centres(codes, share)
+    return tuple(seasons), pattern
+
+
+def _slots(period: str, slots: int, times: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """Each row's slot, counted on from series to series, or -1."""
+    # Months differ in length, and loggers are a little early or late, so a row goes to the nearest slot.
+    places = np.floor(np.nan_to_num(times) / PERIODS[period][0] * slots + 0.4).astype(int) % slots
+    return np.where(np.isnan(times) | (series < 0), -1, series * slots + places)
+
+
+def _gain(codes: np.ndarray, size: int, values: np.ndarray, even: np.ndarray) -> np.ndarray:
+    """(d,): the share of the error that the even cycles' medians take from the odd ones, and the reverse."""
+    left = sum(
+        np.nansum(np.abs(values[~rows] - level_medians(codes[rows], size, values[rows])[codes[~rows]]), axis=0)
+        for rows in (even, ~even)
+    )
+    return 1 - (left + 1e-12) / (np.nansum(np.abs(values), axis=0) + 1e-12)

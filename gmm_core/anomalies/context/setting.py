@@ -1,0 +1,122 @@
+"""All that rows are judged against, and the scale on which it describes each measure best."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gmm_core.anomalies.context.framing import Frame
+from gmm_core.anomalies.context.given import Context, Key, Residuals, fit_context, labelled
+from gmm_core.anomalies.context.series import Series, Timeline, fit_series
+from gmm_core.data.prepare.measure import Measure, learn_measure
+from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
+from gmm_core.data.table import Table
+from gmm_core.data.wording import counted, quoted
+from gmm_core.errors import InputError
+from gmm_core.robust import robust_spread
+
+LOG_GAIN = 0.02  # in log-likelihood a row, from which a log is taken
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """Given columns, a series, both or neither. The series follows what the given columns leave."""
+
+    context: Context | None = None
+    series: Series | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.context or self.series)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.series.key.columns if self.series else self.context.keys if self.context else ()
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return self.context.conditions if self.context else ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (*self.keys, *self.conditions, *(self.series.clock.columns if self.series else ()))
+
+    def apply(self, table: Table, values: np.ndarray) -> tuple[Residuals, Timeline | None]:
+        """For the measures (n, d) of rows that were not fitted."""
+        if lacking := [name for name in self.columns if name not in table]:
+            raise InputError(f"The table lacks {counted(len(lacking), 'column')} of the model: {quoted(lacking, 20)}.")
+        rest = self.context.apply(table, values) if self.context else Residuals.plain(values)
+        if self.series is None:
+            return rest, None
+        line = self.series.timeline(table)
+        return self.series.apply(line, rest), line
+
+    def peers(self, table: Table) -> list[str]:
+        """For each row, whom it is compared with: its level of the keys, or nothing if that is new."""
+        known = (
+            self.series.key if self.series else self.context.groupings[0].key if self.keys and self.context else None
+        )
+        if known is None or not known.columns:
+            return [""] * table.n_rows
+        codes, labels = labelled(table, self.keys)
+        return [
+            labels[code] if min(code, seen) >= 0 else "" for code, seen in zip(codes, known.codes(table), strict=True)
+        ]
+
+
+def fit_setting(
+    table: Table, rows: Rows, frame: Frame, line: Timeline | None, weights: np.ndarray
+) -> tuple[Setting, Residuals]:
+    """Learn from the rows with weight. No row's residual comes from a mean or a level that it had a part in."""
+    context, rest = None, Residuals.plain(rows.values)
+    keyings = [] if line else [(name,) for name in frame.keys] + ([frame.keys] if frame.keys[1:] else [])
+    given = tuple(filter(None, (_condition(table, name) for name in frame.conditions)))
+    if keyings or given:
+        keys = tuple(Key.learn(table, columns) for columns in keyings)
+        context, rest = fit_context(table, keys, given, rows.values, weights, rows.steps)
+    if line is None or frame.clock is None:
+        return Setting(context), rest
+    series, rest = fit_series(frame.clock, frame.keys, line, rest, weights, rows.steps)
+    return Setting(context, series), rest
+
+
+def with_logs(
+    table: Table, recipe: Recipe, frame: Frame, line: Timeline | None, weights: np.ndarray, fixed: set[str]
+) -> Recipe:
+    """The recipe with a log for each measure whose errors grow in proportion to what is expected, unless `fixed`."""
+    numbers = [measure_values(measure, table) for measure in recipe.measures]
+    logged = tuple(
+        m if m.name in fixed and not m.logged else _logged(m, x) for m, x in zip(recipe.measures, numbers, strict=True)
+    )
+    fits = []
+    for measures in (recipe.measures, logged):
+        expected = fit_setting(table, replace(recipe, measures=measures).apply(table), frame, line, weights)[1].expected
+        fits.append(
+            [_fit(m, x[weights > 0], e[weights > 0]) for m, x, e in zip(measures, numbers, expected.T, strict=True)]
+        )
+    chosen = [
+        log if plain.name in fixed or gained > likelihood + LOG_GAIN else plain
+        for plain, log, likelihood, gained in zip(recipe.measures, logged, *fits, strict=True)
+    ]
+    return replace(recipe, measures=tuple(chosen))
+
+
+def _condition(table: Table, name: str) -> Measure | None:
+    measure = learn_measure(name, table[name].as_numbers(), None, None, False)
+    return measure and replace(measure, fill_codes=table[name].fill_codes)
+
+
+def _logged(measure: Measure, numbers: np.ndarray) -> Measure:
+    """A log that holds down to the smallest amounts, as groups may lie several powers of ten apart."""
+    seen = numbers[~np.isnan(numbers)]
+    shift = max(float(np.quantile(np.abs(seen), 0.01)) / 10, min(measure.step, float(np.abs(seen[seen != 0]).min())))
+    centre, scale = robust_spread(replace(measure, centre=0.0, scale=1.0, shift=shift).forward(seen))
+    return replace(measure, centre=centre, scale=scale, shift=shift)
+
+
+def _fit(measure: Measure, numbers: np.ndarray, expected: np.ndarray) -> float:
+    """The mean log-likelihood of Laplace errors in the file's units. The largest hundredth count as no larger."""
+    seen = ~np.isnan(numbers + expected)
+    if not seen.any():
+        return 0.0
+    errors = np.abs(measure.forward(numbers[seen]) - expected[seen])
+    error = np.minimum(errors, np.quantile(errors, 0.99)).mean() + 1e-12
+    return float(np.mean(measure.log_slope(numbers[seen])) - np.log(error))

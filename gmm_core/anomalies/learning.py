@@ -1,0 +1,126 @@
+"""From a table to a detector: its columns, its setting, its checks and its mixtures."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gmm_core.anomalies.assessment import Assessment, findings_of, with_findings
+from gmm_core.anomalies.cells import Cells
+from gmm_core.anomalies.context.framing import Frame, Framing, asked_frame, chosen_frame
+from gmm_core.anomalies.context.series import Timeline
+from gmm_core.anomalies.context.setting import fit_setting, with_logs
+from gmm_core.anomalies.fitting import FEWEST_ROWS, fit_detector
+from gmm_core.anomalies.forward import fit_forward
+from gmm_core.anomalies.members import IN_CONTEXT
+from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.anomalies.watch import Watch, learn_watch
+from gmm_core.data.prepare.recipe import MAX_LEVELS, Choices, Recipe, learn_recipe, measure_values
+from gmm_core.data.table import Column, Table
+from gmm_core.errors import InputError
+from gmm_core.progress import Progress, part_of
+
+
+class Learned(NamedTuple):
+    model: AnomalyModel  # at the default threshold
+    rows: Assessment  # each scored by parts of the model that did not see it
+    frame: Frame
+
+
+def learn(
+    table: Table,
+    choices: Choices,
+    framing: Framing,
+    include: tuple[str, ...],
+    good: np.ndarray | None,
+    ordered: bool,
+    seed: int,
+    progress: Progress,
+) -> Learned:
+    """Fit on all rows, or on those (n,) that are known to be `good`. A sample's rows are not `ordered` as a series."""
+    asked, offered = asked_frame(table, framing), _offered(table, choices)
+    if spent := [name for name in asked.columns if name in _reserved(table, choices)]:
+        raise InputError(f"'{spent[0]}' is the outcome or a weight, so rows cannot be judged against it.")
+    recipe, frame = _recipe(table, choices, offered, include, asked), asked
+    rows = recipe.apply(table)
+    weights = np.ones(table.n_rows) if rows.weights is None else rows.weights / rows.weights[rows.weights > 0].mean()
+    # The checks learn from anomalies too, which they withstand, lest a column that restates the outcome give it away.
+    watched, weights = weights > 0, weights if good is None else weights * good
+    if (n := np.count_nonzero(weights * rows.usable)) < FEWEST_ROWS:
+        raise InputError(f"Finding anomalies takes at least {FEWEST_ROWS} rows to learn from, but there are {n}.")
+    if not framing.no_context:
+        progress(0.05, "looking for context")
+        # Naming the columns to judge leaves the others free to be their context, and keeps a named category judged.
+        free = _offered(table, replace(choices, columns=()))
+        numbers = np.array([measure_values(measure, table) for measure in recipe.measures]).reshape(-1, table.n_rows)
+        frame = chosen_frame(table, asked, [c for c in free if c.name not in recipe.features], numbers.T, ordered)
+    if frame.columns and not recipe.measures:
+        raise InputError("Rows are judged in context on their measures, and no measure is left to judge.")
+    progress(0.1, "checking every column")
+    watch = learn_watch(table, [column for column in offered if column.name not in asked.columns], watched)
+    line = Timeline.of(table, frame.clock, frame.keys) if frame.clock else None
+    if line and not frame.keys and not frame.conditions:  # or a sensor that is stuck would pass for a level
+        weights = weights * (Watch(watch.fences).findings(table, {}).checks < 0)
+    if frame.columns:
+        progress(0.15, "learning the context")
+        recipe = with_logs(table, recipe, frame, line, weights, {table[name].name for name, _ in choices.logs})
+
+    rows = recipe.apply(table)
+    setting, residuals = fit_setting(table, rows, frame, line, weights)
+    findings = findings_of(table, watch, recipe, residuals if setting else None)
+    if np.count_nonzero(weights[findings.checks < 0]) >= FEWEST_ROWS:
+        weights = weights * (findings.checks < 0)
+    cells, known_good, rest = Cells.new(residuals.values, rows.codes), good is not None, part_of(progress, 0.3, 1)
+    if line:
+        fitted = fit_forward(cells, rows.levels, weights, line.times, known_good, seed, rest)
+    elif setting:  # what it leaves of a measure that it explains in full is rounding, and must not be blown up
+        fitted = fit_detector(cells, rows.levels, weights, known_good, seed, rest, IN_CONTEXT, rows.steps / 2)
+    else:
+        fitted = fit_detector(cells, rows.levels, None if (weights == 1).all() else weights, known_good, seed, rest)
+    calibration = fitted.calibration
+    rule = Rule()
+    model = AnomalyModel(
+        recipe, fitted.ensemble, calibration, good is not None, rule, calibration.threshold(rule.value), watch, setting
+    )
+    cells, scores = (
+        Cells(residuals.values, rows.codes, fitted.groups),
+        with_findings(fitted.scores, findings, calibration),
+    )
+    return Learned(model, Assessment(table, cells, residuals, findings, scores, line), frame)
+
+
+def _reserved(table: Table, choices: Choices) -> set[str]:
+    return {table[name].name for name in (choices.outcome, choices.weight) if name}
+
+
+def _offered(table: Table, choices: Choices) -> list[Column]:
+    """The columns that the user named, or else all but those left out."""
+    spared = _reserved(table, choices) | {table[name].name for name in choices.exclude}
+    named = [table[name] for name in choices.columns] or [column for column in table.columns if not column.left_out]
+    return [column for column in dict.fromkeys(named) if column.name not in spared]
+
+
+def _recipe(table: Table, choices: Choices, offered: list[Column], include: tuple[str, ...], frame: Frame) -> Recipe:
+    """The measures, and the short categories if they were named or there is nothing else."""
+    free = [column for column in offered if column.name not in frame.columns]
+    named = {table[name].name for name in (*choices.columns, *include)}
+    if not any(column.role == "measure" for column in free):
+        named |= {column.name for column in free if column.role == "category"}
+
+    def serves(column: Column) -> bool:
+        if column.role == "id" and column.numbers is not None:
+            return True
+        # Among many values every row is rare. Such a column serves as context.
+        return column.role in ("category", "id", "text") and len(column.as_category()[1]) <= MAX_LEVELS
+
+    judged = [column for column in free if column.role == "measure" or (column.name in named and serves(column))]
+    if not judged:
+        raise InputError(
+            f"No usable column: finding anomalies needs a measure, or a category of 2 to {MAX_LEVELS} values, that is "
+            "neither given nor left out."
+        )
+    # The detector evens out skew itself, and a log would shrink the very amounts that it should notice.
+    logs = dict.fromkeys(table.names, False) | {table[name].name: log for name, log in choices.logs}
+    names = tuple(column.name for column in judged)
+    return learn_recipe(table, replace(choices, columns=names, logs=tuple(logs.items())), spikes=False)
