@@ -37,6 +37,7 @@ class Grid:
     sheets: tuple[str, ...] = ()  # or the tables of one file
     questions: dict[str, str] = field(default_factory=dict)  # by the column's name
     first_line: int = 1  # of the first row
+    header: tuple[str, ...] = ()  # as in Reading
     missing: tuple[str, ...] = ()  # markers that the file itself declares, as in ReadOptions
 
 

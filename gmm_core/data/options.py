@@ -54,14 +54,15 @@ class Reading:
     """How a table was read. It holds for a later file too, unless that file proves otherwise."""
 
     columns: tuple[ColumnReading, ...] = ()
-    encoding: str | None = None  # a code page, guessed or chosen; the other fields are the user's overrides
+    encoding: str | None = None  # a code page, guessed or chosen
     separator: str | None = None
-    sheet: str | None = None
+    sheet: str | None = None  # from here to `keep_spellings`, the user's overrides
     header_line: int | None = None
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
     keep_all_rows: bool = False
     keep_spellings: bool = False
+    header: tuple[str, ...] = ()  # a digest of the row of names, and of each further row of the header
 
 
 @dataclass(frozen=True)

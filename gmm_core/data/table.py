@@ -125,6 +125,7 @@ class Table:
     aside: tuple[AsideRow, ...] = ()  # the first few hundred that are not empty
     lines: np.ndarray | None = None  # the line of each row in the file
     options: ReadOptions = AUTOMATIC
+    header: tuple[str, ...] = ()  # as in Reading
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -160,13 +161,14 @@ class Table:
         return Reading(
             tuple(c.reading or ColumnReading(c.name, c.role, c.numbers is not None) for c in columns),
             None if encoding.lower().startswith("utf") else encoding,
-            told.separator,
+            str(self.decided.get("separator", "")) or None,
             told.sheet,
             told.header_line,
             told.missing,
             told.not_missing,
             told.keep_all_rows,
             told.keep_spellings,
+            self.header,
         )
 
     def with_role(self, *roles: str) -> tuple[Column, ...]:

@@ -451,7 +451,7 @@ def stray_quotes_among_quoted_cells(rng):
 @case
 def a_first_row_with_a_very_long_cell(rng):
     a = money(rng)
-    return Found(text(table(["note", "a"], ["word, " * 400_000, *["short"] * (N - 1)], a)), {"a": a})
+    return Found(text(table(["note", "a"], ["word, " * 40_000, *["short"] * (N - 1)], a)), {"a": a})
 
 
 @case

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -31,3 +32,14 @@ def test_a_file_as_other_programs_export_it(name):
     table = read_table(found.content)
     assert_read(table, found)
     assert_read(read_table(gzip.compress(found.content, 1), options=ReadOptions(reading=table.reading())), found)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in CASES if re.search("questions|header o|header g|logger|summary", name)]
+)
+def test_a_model_finds_the_header_over_a_single_row(name):
+    content = CASES[name](np.random.default_rng(0)).content
+    table = read_table(content)
+    first = b"".join(content.splitlines(True)[: table.lines[0]])
+    row = read_table(first, options=ReadOptions(reading=table.reading()))
+    assert row.frame().astype(str).equals(table.frame([0]).astype(str))

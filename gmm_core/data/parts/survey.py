@@ -159,6 +159,7 @@ def _merged(grids: list[Grid], paths: list[Path]) -> Grid:
         [columns[name] for name in kept],
         decided=grids[0].decided,
         questions=grids[0].questions,
+        header=grids[0].header,
         missing=grids[0].missing,
     )
 

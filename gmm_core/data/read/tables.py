@@ -101,7 +101,7 @@ def interpret(grid: Grid, name: str, digest: str, options: ReadOptions, guess_ro
     doubts.sort(key=lambda doubt: not doubt.note.warns)
     return Table(
         name, digest, n, tuple(columns), tuple(notes), decided, grid.sheets,
-        tuple(doubts), aside.rows(), aside.lines(), given,
+        tuple(doubts), aside.rows(), aside.lines(), given, grid.header,
     )  # fmt: skip
 
 

@@ -43,6 +43,7 @@ class ReadingRecord(Record):
     not_missing: tuple[str, ...]
     keep_all_rows: bool
     keep_spellings: bool
+    header: tuple[str, ...] = ()
 
 
 class ReadOptionsRecord(Record):

@@ -16,7 +16,7 @@ from gmm_core.data.cells import Cells, Grid
 from gmm_core.data.options import MAX_ROW_BYTES, SEPARATORS, ReadOptions, check_width
 from gmm_core.data.read.formats.text import check_not_prose, detect_separator, head_of, head_rows, records
 from gmm_core.data.read.layout.blocks import BLOCK_ROWS, MOST_BLOCKS, Block, Chosen, choose_table
-from gmm_core.data.read.layout.header import Header, find_header, known_names
+from gmm_core.data.read.layout.header import Header, find_header
 from gmm_core.data.read.layout.rows import Row, kind_of
 from gmm_core.data.wording import counted, listed
 from gmm_core.errors import InputError
@@ -60,7 +60,9 @@ class Layout:
         if self.table.labels:
             decided["sheet"] = self.table.label
         notes = notes if first_line else self.header.notes + notes
-        return Grid(self.names, cells, notes, decided, self.table.labels, self.header.questions, line)
+        return Grid(
+            self.names, cells, notes, decided, self.table.labels, self.header.questions, line, self.header.digests
+        )
 
 
 def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
@@ -76,7 +78,7 @@ def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
     check_width(max((row.extent for row in rows), default=0))
     if options.separator is None:
         check_not_prose(rows, separator)
-    header = find_header(rows, options.header_line, known_names(options))
+    header = find_header(rows, options.header_line, options.reading)
     if header.first_data_line is None:
         for _ in records(io.StringIO(head, newline=""), separator):  # names a quote that hid the rows
             pass

@@ -17,7 +17,6 @@ from gmm_core.data.read.formats.delimited import Layout, find_layout
 from gmm_core.data.read.formats.labelled import is_labelled, read_labelled
 from gmm_core.data.read.formats.text import NO_TABLE, as_utf8, encoding_of
 from gmm_core.data.read.formats.workbook import is_workbook, read_workbook
-from gmm_core.data.read.layout.header import known_names
 from gmm_core.errors import InputError
 
 Named = TypeVar("Named", Grid, Layout)
@@ -66,12 +65,12 @@ def as_before(read: Callable[[ReadOptions], Named], options: ReadOptions) -> Nam
     earlier = options.reading
     if earlier is None or (earlier.encoding, earlier.separator, earlier.sheet, earlier.header_line) == (None,) * 4:
         return read(options)
-    known, found = known_names(options), list[Named]()
+    known, found = {how.name for how in earlier.columns}, list[Named]()
     header_line = earlier.header_line if options.header_line is None else options.header_line
     told = replace(options, separator=options.separator or earlier.separator, sheet=options.sheet or earlier.sheet)
     with suppress(InputError):
         found.append(read(replace(told, header_line=header_line)))
-        if known.issubset(found[0].names) or header_line == 0:
+        if _has_most(found[0].names, known) or header_line == 0:
             return found[0]
     try:
         found.append(read(replace(options, reading=replace(earlier, encoding=None))))
@@ -79,6 +78,12 @@ def as_before(read: Callable[[ReadOptions], Named], options: ReadOptions) -> Nam
         if not found:
             raise
     return max(found, key=lambda result: len(known.intersection(result.names)))
+
+
+def _has_most(names: list[str], known: set[str]) -> bool:
+    """Whether a later file has been read right. It may lack some columns, but not just those in another alphabet."""
+    lacking = known.difference(names)
+    return 2 * len(lacking) < len(known) and all(map(str.isascii, lacking))
 
 
 def _read_text(content: bytes, options: ReadOptions) -> Grid:

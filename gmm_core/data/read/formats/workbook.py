@@ -19,7 +19,7 @@ from gmm_core.data.cells import Cells, Grid
 from gmm_core.data.numbers import decimal_evidence, number_text, shapes_of
 from gmm_core.data.options import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, ReadOptions, check_width
 from gmm_core.data.read.layout.blocks import BLOCK_ROWS, MOST_BLOCKS, TABLE_SUFFIX, TINY, Block, choose_table
-from gmm_core.data.read.layout.header import find_header, known_names
+from gmm_core.data.read.layout.header import find_header
 from gmm_core.data.read.layout.rows import HEAD_ROWS, Row
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
@@ -163,7 +163,7 @@ def _grid(rows: list[list[Any]], name: str, sheets: tuple[str, ...], options: Re
     end = table.end - 1 if table.end else len(rows)
     head = _head(rows, range(table.start - 1, end), HEAD_ROWS)
     margin = min((next(j for j, cell in enumerate(row.cells) if cell) for row in head), default=0)
-    header = find_header([Row(row.line, row.cells[margin:]) for row in head], options.header_line, known_names(options))
+    header = find_header([Row(row.line, row.cells[margin:]) for row in head], options.header_line, options.reading)
     if header.first_data_line is None:
         raise InputError(f"Sheet '{name}' has a header (row {header.line}) but no rows of data.")
     cells = [_cells(column) for column in zip(*rows[header.first_data_line - 1 : end], strict=True)]
@@ -175,7 +175,7 @@ def _grid(rows: list[list[Any]], name: str, sheets: tuple[str, ...], options: Re
         label for sheet in sheets for label in (table.labels if sheet == name and table.labels else [sheet])
     )
     decided: dict[str, str | int] = {"sheet": table.label or name, "header_line": header.line}
-    return Grid(names, cells, notes, decided, offered, header.questions, header.first_data_line)
+    return Grid(names, cells, notes, decided, offered, header.questions, header.first_data_line, header.digests)
 
 
 def _head(rows: list[list[Any]], places: range, most: int) -> list[Row]:

@@ -19,7 +19,7 @@ from gmm_core.notes import Note
 LISTED_ROWS = 200
 _FOOTER_ROWS = 40
 _FOOTNOTE = re.compile(
-    r"(sources?|notes?|quelle|footnotes?|end of)\b|[*#©※注`\x1a]|___|---|資料|出典|\(\d+ rows?", re.IGNORECASE
+    r"(sources?|notes?|quelle|footnotes?|end of)\b|#(?!\d)|[*©※注`\x1a]|___|---|資料|出典|\(\d+ rows?", re.IGNORECASE
 )
 
 
@@ -191,7 +191,9 @@ def _is_legend(rows: list[Row], body: Body) -> bool:
 def _is_remark(cell: str, above: list[str], width: int) -> bool:
     if kind_of(cell) != "word" or cell in above or SUMMARY.match(cell):
         return False
-    if (start := _FOOTNOTE.match(cell)) and not any(value.startswith(start[0]) for value in above[: len(above) // 2]):
+    if (start := _FOOTNOTE.match(cell)) and not any(
+        value.startswith(start[0]) for value in above[: (len(above) + 1) // 2]
+    ):
         return True
     if not above:
         return False

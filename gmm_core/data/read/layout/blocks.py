@@ -56,6 +56,9 @@ def choose_table(blocks: list[Block], options: ReadOptions, sheet: str = "") -> 
         for start, table in zip(short, tables, strict=True)
     )
     large = [i for i, table in enumerate(tables) if table.cells * TINY > max(other.cells for other in tables)]
+    known = {how.name for how in options.reading.columns} if options.reading else set()
+    if most := max(len(known.intersection(table.names)) for table in tables):  # a model's table, however small
+        large = [i for i, table in enumerate(tables) if len(known.intersection(table.names)) == most]
     asked = options.sheet if options.sheet != sheet else None
     if asked is not None:
         place = next(

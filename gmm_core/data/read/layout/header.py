@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from gmm_core.data.options import ReadOptions
+from gmm_core.data.options import Reading
 from gmm_core.data.read.layout.rows import HEAD_ROWS, Body, Row, kind_of
 from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError
@@ -31,10 +30,11 @@ class Header:
     first_data_line: int | None  # None if no row follows
     notes: list[Note] = field(default_factory=list)
     questions: dict[str, str] = field(default_factory=dict)  # by name
+    digests: tuple[str, ...] = ()  # of the row of names, and then of the others
 
 
-def find_header(rows: list[Row], line: int | None, known: Collection[str] = ()) -> Header:
-    """The header among the first rows. `line` is the user's choice, with 0 for none; `known` are a model's names."""
+def find_header(rows: list[Row], line: int | None, reading: Reading | None = None) -> Header:
+    """The header among the first rows. `line` is the user's choice, with 0 for none. A model may know it."""
     if not rows:
         raise InputError("The file is empty.")
     if line == 0:
@@ -46,30 +46,25 @@ def find_header(rows: list[Row], line: int | None, known: Collection[str] = ()) 
         return _header(rows, chosen, chosen + 1)
     body = Body(rows)
     top = _first_data_row(rows, body)
-    chosen, start = _guess(rows, body, top)
-    if known and (chosen is None or not _is_known(rows[chosen], known)):
-        chosen = next((i for i, row in enumerate(rows[:60]) if _is_known(row, known)), chosen)
+    known = reading.header if reading else ()
+    found = next((i for i, row in enumerate(rows) if row.digest == known[0]), None) if known else None
+    chosen, start = _guess(rows, body, top) if found is None else (found, found)
     if chosen is None:
         return _header(rows, None, start)
     start = chosen + 1
-    while start < len(rows) and _continues_header(rows, chosen, start, top, body):
+    while start < len(rows) and (rows[start].digest in known[1:] or _continues_header(rows, chosen, start, top, body)):
         start += 1
-    above = rows[chosen - 1] if chosen and rows[chosen - 1].filled > 1 else None
-    if (
-        above
-        and not body.is_names(above)
-        and (rows[chosen].cells[0] or not above.cells[0] or not rows[chosen].follows(above))
-    ):
+    above = rows[chosen - 1] if chosen else None
+    if above and not (_heads(above, rows[chosen], body) if found is None else above.digest in known):
         above = None
     return _header(rows, chosen, start, above)
 
 
-def known_names(options: ReadOptions) -> frozenset[str]:
-    return frozenset(how.name for how in options.reading.columns) if options.reading else frozenset()
-
-
-def _is_known(row: Row, known: Collection[str]) -> bool:
-    return sum(cell in known for cell in row.cells) >= 0.6 * min(row.filled, len(known)) and 2 * row.filled > len(known)
+def _heads(above: Row, names: Row, body: Body) -> bool:
+    """Whether the row above the names is a part of the header, and no title."""
+    return above.filled > 1 and (
+        body.is_names(above) or (bool(above.cells[0]) > bool(names.cells[0]) and names.follows(above))
+    )
 
 
 def _guess(rows: list[Row], body: Body, top: int | None) -> tuple[int | None, int]:
@@ -227,7 +222,8 @@ def _header(rows: list[Row], chosen: int | None, start: int, above: Row | None =
         for name, text in asked.items()
         if kind_of(text) == "word" and _letters(text) not in ("", _letters(name))
     }
-    return Header(row.line, names, first_data_line, notes, told)
+    digests = tuple(other.digest for other in (*rows[chosen:start], above) if other)
+    return Header(row.line, names, first_data_line, notes, told, digests)
 
 
 def _letters(text: str) -> str:

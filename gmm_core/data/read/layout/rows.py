@@ -1,5 +1,6 @@
 """A few rows as they were typed, and what tells a row of data from any other."""
 
+import hashlib
 import re
 import unicodedata
 from collections import Counter
@@ -33,6 +34,11 @@ class Row:
     @property
     def filled(self) -> int:
         return len(self.cells) - self.cells.count("")
+
+    @property
+    def digest(self) -> str:
+        """The same for the same cells in any order."""
+        return hashlib.sha256(repr(sorted(filter(None, self.cells))).encode()).hexdigest()[:12]
 
     def follows(self, other: "Row") -> bool:
         """Whether no empty line parts this row from the `other` above it."""
