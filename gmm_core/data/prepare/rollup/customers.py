@@ -2,7 +2,6 @@
 
 import hashlib
 from collections import Counter
-from contextlib import closing
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -17,8 +16,8 @@ from gmm_core.data.levels import number_levels, text_levels
 from gmm_core.data.parts.source import Piece, Source
 from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.prepare.rollup.receipt import receipt
-from gmm_core.data.prepare.rollup.shelves import Shelves
-from gmm_core.data.prepare.rollup.sums import NEVER, Sums, merged_customers, merged_orders, summed
+from gmm_core.data.prepare.rollup.shelves import shelved
+from gmm_core.data.prepare.rollup.sums import Sums, merged, summed
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Column, Table
 from gmm_core.data.wording import counted, quoted
@@ -48,18 +47,17 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
     """One row for each customer, in the order of their identifiers. Only the customers need to fit in memory."""
     log, day = source.table, day_number(as_of)
     plan = _fitted_to(log, plan, day)
-    lines, last_day = Counter[str](), NEVER
-    with closing(Shelves(source.n_rows)) as shelves:
-        for sums in source.each(
-            partial(_summed, plan, day), progress, "Summing up the log", (*plan.needed, *plan.carried)
-        ):
-            shelves.add(sums)
-            lines, last_day = lines + sums.lines, max(last_day, sums.last_day)
-        if not lines["used"]:
-            until = f" and is dated {as_of} or earlier" if lines["late"] else ""
-            raise InputError(f"No line of the log has a value in '{plan.per}'{until}.")
-        customers = _in_order(pa.concat_tables(_finished(shelf) for shelf in shelves))
-    day = last_day if day is None else day
+    pieces = source.each(partial(_summed, plan, day), progress, "Summing up the log", (*plan.needed, *plan.carried))
+    finished = []
+    for batch in shelved(pieces, source.n_rows):
+        finished.append(_finished(batch))
+        # Every batch has these figures for the whole log.
+        lines, last_day = sum((sums.lines for sums in batch), Counter[str]()), max(sums.last_day for sums in batch)
+        batch.clear()
+    if not lines["used"]:
+        until = f" and is dated {as_of} or earlier" if lines["late"] else ""
+        raise InputError(f"No line of the log has a value in '{plan.per}'{until}.")
+    customers, day = _in_order(pa.concat_tables(finished)), last_day if day is None else day
     derived = _derived(plan, customers, day)
     names = unique_names([*derived, plan.per, *plan.carried])[0][len(derived) :]
     columns = [_column(names[0], "id", "one row for each", customers["who"])]
@@ -104,10 +102,7 @@ def _summed(plan: RollUp, as_of: int | None, piece: Piece) -> Sums:
 
 def _finished(pieces: list[Sums]) -> pa.Table:
     """The sums of some customers, with the number of their orders and the median order."""
-    customers = merged_customers(pa.concat_tables(piece.customers for piece in pieces))
-    orders = pa.concat_tables(piece.orders for piece in pieces)
-    orders = orders.drop_columns("who").append_column("who", pc.index_in(orders["who"], customers["who"]))
-    orders = merged_orders(orders)
+    customers, orders = merged(pieces)
     who = pd.Series(pd.Categorical.from_codes(orders["who"].to_numpy(), pd.RangeIndex(len(customers))))
     values = pd.Series(orders["bought"].to_numpy()).groupby(who, observed=False)
     return customers.append_column("orders", pa.array(values.size())).append_column("usual", pa.array(values.median()))

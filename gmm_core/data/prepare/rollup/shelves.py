@@ -1,53 +1,37 @@
-"""Where the sums of a log's pieces wait to be merged, on disk if they are many."""
+"""The sums of a log's pieces, in batches that can be merged one at a time."""
 
 import pickle
-from collections.abc import Iterator
-from dataclasses import replace
-from tempfile import SpooledTemporaryFile, gettempdir
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from tempfile import TemporaryFile, gettempdir
 
 import pandas as pd
-import pyarrow.compute as pc
 
 from gmm_core.data.prepare.rollup.sums import Sums
 from gmm_core.errors import InputError
 
 LINES_A_SHELF = 2**24  # merging their sums takes up to about 2 GB, if each line is an order
-BYTES_IN_MEMORY = 2**28
 
 
-class Shelves:
-    """All sums of one customer go on the same shelf, so that the shelves can be merged one at a time."""
-
-    def __init__(self, n_lines: int) -> None:
-        count = 1 + n_lines // LINES_A_SHELF
-        self._files = [SpooledTemporaryFile(BYTES_IN_MEMORY // count) for _ in range(count)]  # noqa: SIM115
-        self._pieces = 0
-
-    def add(self, sums: Sums) -> None:
-        self._pieces += 1
+def shelved(pieces: Iterable[Sums], n_lines: int) -> Iterator[list[Sums]]:
+    """Each batch has all sums of its customers. If there are several, they wait on disk."""
+    count = 1 + n_lines // LINES_A_SHELF
+    if count == 1:
+        yield list(pieces)
+        return
+    with ExitStack() as stack:
         try:
-            for file, share in zip(self._files, self._dealt(sums), strict=True):
-                pickle.dump(share, file, pickle.HIGHEST_PROTOCOL)
+            files, stored = [stack.enter_context(TemporaryFile()) for _ in range(count)], 0
+            for sums in pieces:
+                shelf = pd.util.hash_array(sums.customers["who"].to_numpy(), categorize=False) % count
+                for j, file in enumerate(files):
+                    pickle.dump(sums.only(shelf == j), file, pickle.HIGHEST_PROTOCOL)
+                    file.flush()
+                stored += 1
         except OSError as error:
             raise InputError(
                 f"Cannot keep the log's sums in '{gettempdir()}': {error.strerror}. Set TMPDIR to a larger folder."
             ) from error
-
-    def _dealt(self, sums: Sums) -> Iterator[Sums]:
-        if len(self._files) == 1:
-            yield sums
-            return
-        who = sums.customers["who"]
-        shelf = pd.util.hash_array(who.to_numpy(), categorize=False) % len(self._files)
-        of_order = shelf[pc.index_in(sums.orders["who"], who).to_numpy()]
-        for j in range(len(self._files)):
-            yield replace(sums, customers=sums.customers.filter(shelf == j), orders=sums.orders.filter(of_order == j))
-
-    def __iter__(self) -> Iterator[list[Sums]]:
-        for file in self._files:
+        for file in files:
             file.seek(0)
-            yield [pickle.load(file) for _ in range(self._pieces)]
-
-    def close(self) -> None:
-        for file in self._files:
-            file.close()
+            yield [pickle.load(file) for _ in range(stored)]

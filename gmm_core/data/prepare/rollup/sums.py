@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,12 +20,19 @@ _MERGED_BY = {"first": np.fmin, "last": np.fmax}  # all other figures add up
 
 @dataclass(frozen=True)
 class Sums:
-    """Both tables have the customer in 'who'. Days count from 1970."""
+    """Days count from 1970."""
 
-    customers: pa.Table  # 'lines', 'net', 'bought', 'first', 'last', 'mix j', and 'value j' with its day 'when j'
-    orders: pa.Table  # 'bought', and 'order' unless every line is one. An order may have several rows
+    customers: pa.Table  # 'who', 'lines', 'net', 'bought', 'first', 'last', 'mix j', and 'value j' with its 'when j'
+    orders: pa.Table  # 'who' as a row of `customers`, 'bought', and 'order' unless each line is one. Not yet merged
     lines: Counter[str]  # how many there were of each kind that a note mentions
     last_day: int
+
+    def only(self, wanted: np.ndarray) -> "Sums":
+        """The sums of the customers at which the mask holds."""
+        if wanted.all():
+            return self
+        orders = self.orders.filter(wanted[self.orders["who"].to_numpy()])
+        return replace(self, customers=self.customers.filter(wanted), orders=_renumbered(orders, wanted.cumsum() - 1))
 
 
 def summed(plan: RollUp, as_of: int | None, log: Table) -> Sums:
@@ -53,51 +59,65 @@ def summed(plan: RollUp, as_of: int | None, log: Table) -> Sums:
         figures |= {f"mix {j}": bought * (level == j) for j in range(len(plan.mix_levels))}
     for j, name in enumerate(plan.carried):
         figures |= {f"value {j}": _values(log[name]), f"when {j}": day}
-    orders = _runs(who, names, _order_keys(log, plan, moments), bought)
+    orders = _runs(who, _order_keys(log, plan, moments), bought)
     counts = Counter({kind: int(np.count_nonzero(rows)) for kind, rows in kinds.items()})
-    return Sums(_by_customer(who, names, figures), orders, counts, int(day.max(initial=NEVER)))
+    sums = Sums(_by_customer(who, names, figures), orders, counts, int(day.max(initial=NEVER)))
+    return sums.only(sums.customers["lines"].to_numpy() > 0)
 
 
-def merged_customers(rows: pa.Table) -> pa.Table:
-    """One row for each customer, from the sums of several pieces."""
+def merged(pieces: Sequence[Sums]) -> tuple[pa.Table, pa.Table]:
+    """The `customers` and the `orders` of several pieces, with one row for each."""
+    rows = pa.concat_tables(piece.customers for piece in pieces)
     who = pc.dictionary_encode(rows["who"].combine_chunks())
     figures = {
         name: rows[name] if name.startswith("value ") else rows[name].to_numpy() for name in rows.column_names[1:]
     }
-    return _by_customer(who.indices.to_numpy(), who.dictionary, figures)
+    places = np.split(who.indices.to_numpy(), np.cumsum([len(piece.customers) for piece in pieces[:-1]], dtype=int))
+    orders = pa.concat_tables(_renumbered(piece.orders, own) for piece, own in zip(pieces, places, strict=True))
+    return _by_customer(who.indices.to_numpy(), who.dictionary, figures), _merged_orders(orders)
 
 
-def merged_orders(rows: pa.Table) -> pa.Table:
-    """One row for each order of each customer."""
+def _renumbered(orders: pa.Table, places: np.ndarray) -> pa.Table:
+    return orders.set_column(0, "who", pa.array(places[orders["who"].to_numpy()], pa.int32()))
+
+
+def _merged_orders(rows: pa.Table) -> pa.Table:
     if "order" not in rows.column_names:
         return rows
-    with suppress(pa.ArrowInvalid):  # numbers are grouped several times faster than text
-        rows = rows.set_column(rows.column_names.index("order"), "order", rows["order"].cast(pa.int64()))
+    try:
+        order = rows["order"].cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        order = pc.dictionary_encode(rows["order"]).combine_chunks().indices.to_numpy().astype(np.int64)
+    # Most orders have one row by now. Sorting finds the others far sooner than grouping them all would.
+    ordered = np.sort(order)
+    again = truth(pc.is_in(pa.array(order), pa.array(ordered[1:][ordered[1:] == ordered[:-1]])))
+    parted = rows.set_column(2, "order", pa.array(order)).filter(again)
     # On one thread the sums are added in the same order every time.
-    grouped = rows.group_by(["who", "order"], use_threads=False).aggregate([("bought", "sum")])
-    return grouped.rename_columns({"bought_sum": "bought"})
+    joined = parted.group_by(["who", "order"], use_threads=False).aggregate([("bought", "sum")])
+    joined = joined.rename_columns({"bought_sum": "bought"}).select(["who", "bought"])
+    return pa.concat_tables([rows.select(["who", "bought"]).filter(~again), joined])
 
 
 def _by_customer(who: np.ndarray, names: pa.Array, figures: dict[str, Any]) -> pa.Table:
     """The figures of lines, or of earlier sums, merged by `who`: a place in `names`, or -1 for a line to leave out."""
-    merged, slot, n = {"who": names}, who.astype(np.intp) + 1, len(names) + 1
+    found, slot, n = {"who": names}, who.astype(np.intp) + 1, len(names) + 1
     for name, values in figures.items():
         if name in _MERGED_BY:
             extreme = np.full(n, np.nan)
             _MERGED_BY[name].at(extreme, slot, values)
-            merged[name] = extreme[1:]
+            found[name] = extreme[1:]
         elif name.startswith("value "):
             when, latest = name.replace("value", "when"), np.full(n, np.iinfo(np.int64).min)
             # The highest day, and on it the last row, among those that have a value.
             np.maximum.at(latest, slot * truth(values.is_valid()), figures[when] << 32 | np.arange(1, len(who) + 1))
             rows = (latest[1:] & 2**32 - 1) - 1
-            merged |= {name: values.take(pa.array(rows, mask=rows < 0)), when: latest[1:] >> 32}
+            found |= {name: values.take(pa.array(rows, mask=rows < 0)), when: latest[1:] >> 32}
         elif not name.startswith("when "):
-            merged[name] = np.bincount(slot, values, n)[1:]
-    return pa.table(merged).filter(merged["lines"] > 0)
+            found[name] = np.bincount(slot, values, n)[1:]
+    return pa.table(found)
 
 
-def _runs(who: np.ndarray, names: pa.Array, order: Any, bought: np.ndarray) -> pa.Table:
+def _runs(who: np.ndarray, order: Any, bought: np.ndarray) -> pa.Table:
     """The purchases, with the neighbouring lines of an order added up. Those that lie apart are merged later."""
     goes_on = np.zeros(len(who), bool)
     if order is not None:
@@ -105,7 +125,7 @@ def _runs(who: np.ndarray, names: pa.Array, order: Any, bought: np.ndarray) -> p
     starts = np.flatnonzero(~goes_on)
     values = np.add.reduceat(bought, starts)
     kept = (values > 0) & (who[starts] >= 0)
-    runs = pa.table({"who": names.take(who[starts[kept]]), "bought": values[kept]})
+    runs = pa.table({"who": who[starts[kept]], "bought": values[kept]})
     return runs if order is None else runs.append_column("order", order.take(starts[kept]))
 
 
@@ -115,10 +135,13 @@ def identities(column: Column) -> tuple[np.ndarray, pa.Array]:
     names = pc.utf8_trim_whitespace(as_text(typed.dictionary))
     if pc.any(pc.ends_with(names, ".0")).as_py():  # as a program writes whole numbers among missing ones
         names = pc.replace_substring_regex(names, r"^([0-9]+)\.0$", r"\1")
-    tidy = pc.dictionary_encode(pc.if_else(pc.match_substring(names, "@"), pc.utf8_lower(names), names))
-    codes = recoded(typed.indices.fill_null(-1).to_numpy(), tidy.indices.to_numpy())
-    codes[column.absent] = -1
-    return codes, tidy.dictionary
+    if pc.any(addresses := pc.match_substring(names, "@")).as_py():
+        names = pc.if_else(addresses, pc.utf8_lower(names), names)
+    codes = np.where(column.absent, -1, typed.indices.fill_null(-1).to_numpy())
+    if names.equals(typed.dictionary):
+        return codes, names
+    tidy = pc.dictionary_encode(names)
+    return recoded(codes, tidy.indices.to_numpy()), tidy.dictionary
 
 
 def _order_keys(log: Table, plan: RollUp, moments: np.ndarray | None) -> pa.Array | pa.ChunkedArray | None:
