@@ -158,12 +158,13 @@ class Table:
         """How these columns, or all, were read: what a model keeps, to read later files alike."""
         columns = self.columns if names is None else tuple(self[name] for name in names)
         told, encoding = self.options.with_remembered(), str(self.decided.get("encoding", "utf-8"))
+        earlier = told.reading or Reading()
         return Reading(
             tuple(c.reading or ColumnReading(c.name, c.role, c.numbers is not None) for c in columns),
             None if encoding.lower().startswith("utf") else encoding,
             str(self.decided.get("separator", "")) or None,
-            told.sheet,
-            told.header_line,
+            told.sheet or earlier.sheet,
+            earlier.header_line if told.header_line is None else told.header_line,
             told.missing,
             told.not_missing,
             told.keep_all_rows,
