@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -84,6 +84,11 @@ class Segments(_Result):
         return self._rows(segment_columns(chosen.model, chosen.assignment))
 
     @property
+    def evidence(self) -> str:
+        """One of "distinct", "overlapping" and "none"."""
+        return self.summary["evidence"]
+
+    @property
     def candidates(self) -> pd.DataFrame:
         return pd.DataFrame(self.summary["candidates"])
 
@@ -102,6 +107,10 @@ class Segments(_Result):
 
     def stability(self) -> pd.DataFrame:
         return frames.grades(self.project)
+
+    def test_k(self) -> dict[str, Any]:
+        """The bootstrap likelihood-ratio test of the model's number of components against one more."""
+        return asdict(self.project.get(self.project.ratio_test))
 
     def compare(self) -> pd.DataFrame:
         return frames.methods(self.project)

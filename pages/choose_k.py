@@ -1,5 +1,7 @@
 """How many groups are there, and how sure is that?"""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -12,9 +14,10 @@ from gmm_core.project import Project
 from gmm_core.segments.describe.densities import column_densities
 from gmm_core.segments.describe.projection import row_map
 from gmm_core.segments.result import Segmentation
-from pages.ui.candidates import evidence, option_cards, settings_form, widen_button
+from pages.ui.candidates import candidates_table, criterion_curve, ratio_test
 from pages.ui.navigation import link, open_page
-from pages.ui.segmentation import require_segmentation, stability_of
+from pages.ui.options import join_or_split, option_cards, settings_form
+from pages.ui.segmentation import require_segmentation, search_with, stability_of
 from pages.ui.state import require_project
 from pages.ui.text import answer, safe
 from pages.ui.visit import memo
@@ -26,21 +29,19 @@ def so_far(candidates: pd.DataFrame) -> None:
 
 
 def verdict(segmentation: Segmentation) -> None:
-    search = segmentation.search
+    search, model = segmentation.search, segmentation.model
     answer(search.headline)
     st.markdown(safe(search.reason))
-    for warning in search.warnings:
-        st.warning(safe(warning))
-    if segmentation.candidate != search.recommended:
-        st.info(
-            f"You chose a model with {counted(segmentation.candidate.k, 'segment')}. It is drawn below, "
-            "and the other pages use it."
-        )
+    if segmentation.partition != search.recommended:
+        st.info(f"You chose {counted(segmentation.partition.k, model.noun)} instead. The other pages use that too.")
+    for note in segmentation.warnings:
+        if note.warns and note.kind not in ("choice", "edit"):
+            st.warning(safe(note))
     with st.container(horizontal=True, vertical_alignment="center"):
-        if search.at_edge:
-            widen_button()
-        link("segments", "Next: see who is in each segment")
-        if search.wild.any():
+        if search.outside:
+            st.button("Drop my range", on_click=search_with, args=(replace(search.settings, k=()),))
+        link("segments", f"Next: see who is in each {model.noun}")
+        if search.wild.any() or segmentation.assignment.untypical.any():
             link("anomalies", "Look at the far-out rows")
 
 
@@ -52,7 +53,7 @@ def picture(project: Project, segmentation: Segmentation) -> None:
         curves = memo("fit curves", key, lambda: column_densities(table, model, columns[0]))
         chart(density_chart(curves, columns[0], model.names, model.colours), curves.note)
     else:
-        layout = memo("fit map", key, lambda: row_map(table, model.recipe, model.mixture, columns))
+        layout = memo("fit map", key, lambda: row_map(table, model.recipe, model, columns))
         outlines = "Each outline holds about 90% of its segment. " if layout.outlines else ""
         chart(scatter(layout, segmentation.assignment.segment, model.names, model.colours), outlines + layout.note)
 
@@ -62,14 +63,14 @@ def sureness(project: Project, segmentation: Segmentation) -> None:
     grades = stability_of(project)
     if grades is None:
         return
-    st.markdown(
-        f"This segmentation is **{grades.grade}**. It was refitted {grades.refits} times on rows drawn "
-        "anew from the file, "
-        "to see how much of each segment comes back."
-    )
     model, weights = segmentation.model, memo("sizes", project.fitted, lambda: segmentation.counts)[1, 1:]
+    same = f" {grades.counts.count(model.k)} of them chose {model.k} again." if segmentation.automatic else ""
+    st.markdown(
+        f"These {model.noun}s are **{grades.grade}**. The whole search was run {grades.refits} more times, on rows "
+        f"drawn anew from the file, to see how much of each comes back.{same}"
+    )
     lines = {
-        "Segment": model.names,
+        model.noun.capitalize(): model.names,
         "Share of rows": [percent(share) for share in weights / weights.sum()],
         "Likely range (95%)": [f"{percent(low)} to {percent(high)}" for low, high in grades.share_intervals],
         "Comes back": [percent(overlap) for overlap in grades.jaccard],
@@ -86,12 +87,20 @@ with st.expander("Search settings"):
 with results:
     project, chosen = require_segmentation(so_far=so_far)
     verdict(chosen)
-    picture(project, chosen)
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        picture(project, chosen)
+    with right:
+        frame, criterion = criterion_curve(project, chosen)
+    if chosen.model.k > 1:
+        st.markdown(safe(chosen.separation.text))
     st.subheader("Your options", anchor=False)
     option_cards(chosen)
+    join_or_split(chosen)
     stability_place = st.container()
-    st.subheader("The evidence", anchor=False)
-    evidence(project, chosen)
-    if chosen.candidate.k > 1:
+    st.subheader("Every candidate", anchor=False)
+    candidates_table(chosen, frame, criterion)
+    ratio_test(project)
+    if chosen.model.k > 1:
         with stability_place:
             sureness(project, chosen)

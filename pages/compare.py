@@ -28,9 +28,7 @@ ON_RAND = "The adjusted Rand index is 1 for the same grouping, and about 0 for u
 def side_by_side(project: Project, chosen: Segmentation, comparison: Comparison) -> None:
     model, segment = chosen.model, chosen.assignment.segment
     columns = choose_axes(model.recipe)
-    layout = memo(
-        "compare map", (project.fitted, columns), lambda: row_map(chosen.table, model.recipe, model.mixture, columns)
-    )
+    layout = memo("compare map", (project.fitted, columns), lambda: row_map(chosen.table, model.recipe, model, columns))
     marked = memo("differ", project.fitted, lambda: comparison.kmeans != segment)
     marked = marked if st.toggle("Ring the rows on which they differ", comparison.agreement > 0.9) else None
     height = 400 + 28 * len(model.names)

@@ -91,7 +91,7 @@ def learn(
 
 
 def _reserved(table: Table, choices: Choices) -> set[str]:
-    return {table[name].name for name in (choices.outcome, choices.weight) if name}
+    return {table[name].name for name in choices.special}
 
 
 def _offered(table: Table, choices: Choices) -> list[Column]:
@@ -123,4 +123,4 @@ def _recipe(table: Table, choices: Choices, offered: list[Column], include: tupl
     # The detector evens out skew itself, and a log would shrink the very amounts that it should notice.
     logs = dict.fromkeys(table.names, False) | {table[name].name: log for name, log in choices.logs}
     names = tuple(column.name for column in judged)
-    return learn_recipe(table, replace(choices, columns=names, logs=tuple(logs.items())), spikes=False)
+    return learn_recipe(table, replace(choices, columns=names, logs=tuple(logs.items())), ranks=False)

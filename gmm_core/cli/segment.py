@@ -9,7 +9,6 @@ from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.moves import since_lines
 from gmm_core.cli.terminal import section, segment_table
 from gmm_core.data.wording import counted, listed
-from gmm_core.engine.structures import STRUCTURES
 from gmm_core.progress import Progress
 from gmm_core.project import segments
 from gmm_core.project.opening import open_project
@@ -38,7 +37,7 @@ def _comparison_lines(told: dict[str, Any]) -> list[str]:
 def _cross_validation_lines(candidates: list[dict[str, Any]]) -> list[str]:
     scored = [c for c in candidates if math.isfinite(c.get("cv_log_likelihood", math.nan))]
     best = {c["n_components"]: c for c in sorted(scored, key=lambda c: (c["n_components"], c["cv_log_likelihood"]))}
-    return [f"{counted(k, 'segment')}, {c['covariance_type']}: {c['cv_log_likelihood']:,.1f}" for k, c in best.items()]
+    return [f"{counted(k, 'component')}, {c['shape']}: {c['cv_log_likelihood']:,.1f}" for k, c in best.items()]
 
 
 def _outcome_lines(found: list[dict[str, Any]]) -> list[str]:
@@ -47,7 +46,7 @@ def _outcome_lines(found: list[dict[str, Any]]) -> list[str]:
 
 def _lines(summary: dict[str, Any]) -> list[str]:
     grade = summary["stability"]
-    shape = f"{summary['covariance_type']} ({STRUCTURES[summary['covariance_type']]})"
+    test = [summary["ratio_test"]["text"]] if "ratio_test" in summary else []
     return [
         summary["headline"],
         *textwrap.wrap(summary["reason"], 100),
@@ -55,17 +54,19 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         *segment_table(summary["segments"]),
         *since_lines(summary),
         "",
-        f"Fitted on {counted(summary['rows'], 'row')}: {summary['family']} mixture, {shape}.",
+        f"Fitted on {counted(summary['rows'], 'row')}: {summary['model']}.",
         f"Features: {listed(summary['features'], 20)}.",
+        *textwrap.wrap(summary["separation"]["text"] if summary["k"] > 1 else "", 100),
         *([f"The total is that of '{summary['total']}'."] if summary["total"] else []),
         *([f"Under refits on redrawn rows the segmentation is {grade}."] if grade else []),
         *section("Outcome, which the fit never saw", _outcome_lines(summary["segments"])),
         *section(
             "Alternatives",
-            [f"{counted(a['k'], 'segment')}, {a['covariance_type']}: {a['why']}" for a in summary["alternatives"]],
+            [f"{counted(a['k'], 'segment')}: {a['why']}" for a in summary["alternatives"]],
         ),
         *section("Beside k-means", _comparison_lines(summary["kmeans"]) if "kmeans" in summary else []),
         *section("Cross-validated log-likelihood (higher is better)", _cross_validation_lines(summary["candidates"])),
+        *section("Likelihood-ratio test", test),
         *section("Notes", summary["notes"]),
         *section("Warnings", summary["warnings"]),
     ]

@@ -37,7 +37,7 @@ def column_uses(table: Table, choices: Choices, recipe: Recipe | None) -> list[s
     if recipe:
         uses |= dict.fromkeys(recipe.features, "✓ fitted")
         uses |= {measure.name: "✓ fitted, log" for measure in recipe.measures if measure.logged}
-    uses |= {name: use for name, use in ((choices.outcome, "outcome"), (choices.weight, "weight")) if name}
+    uses |= choices.special
     return [uses.get(name, "–") for name in table.names]
 
 

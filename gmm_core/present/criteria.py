@@ -1,15 +1,24 @@
-"""The curves of a criterion against the number of segments."""
+"""The curves of a criterion against the number of components."""
 
 from collections.abc import Mapping
 
 import altair as alt
 import pandas as pd
 
-from gmm_core.engine.structures import STRUCTURES
 from gmm_core.present.theme import ACCENT, MUTED, colour, legend
+from gmm_core.segments.choose.candidates import shape_in_words
+from gmm_core.segments.result import Segmentation
 
 CRITERIA = {"bic": "BIC", "icl": "ICL", "aic": "AIC", "cv_log_likelihood": "Cross-validated log-likelihood"}
 _BEST, _OTHERS = "Best shape at each K", "Each shape"
+
+
+def picks(chosen: Segmentation) -> dict[str, tuple[int, str]]:
+    """The candidates worth marking, as (K, shape)."""
+    marked = {"Recommended": chosen.search.recommended, "Lowest BIC": chosen.search.lowest_bic}
+    if chosen.partition != chosen.search.recommended:
+        marked["In use"] = chosen.partition
+    return {label: (partition.candidate.k, partition.candidate.shape.name) for label, partition in marked.items()}
 
 
 def criterion_chart(
@@ -17,15 +26,15 @@ def criterion_chart(
     criterion: str = "bic",
     marks: Mapping[str, tuple[int, str]] | None = None,
     height: int = 380,
-    noun: str = "segment",
+    numeric: bool = True,
 ) -> alt.LayerChart:
-    """A faint line for each structure and a bold one for the best. `marks` labels (K, structure) pairs."""
+    """A faint line for each structure and a bold one for the best. `marks` labels (K, shape) pairs."""
     sound = candidates[(candidates["status"] == "ok") & candidates[criterion].notna()]
     frame = pd.DataFrame(
         {
             "k": sound["n_components"],
-            "code": sound["covariance_type"],
-            "shape": sound["covariance_type"].map(STRUCTURES),
+            "code": sound["shape"],
+            "shape": [shape_in_words(name, numeric) for name in sound["shape"]],
             "value": sound[criterion],
         }
     )
@@ -38,8 +47,13 @@ def criterion_chart(
     framed = pd.concat([best["value"], marked["value"]]) if len(marked) else best["value"]
     low, high = (float(framed.min()), float(framed.max())) if len(framed) else (0.0, 1.0)
     room = 0.14 * (high - low) or 10.0
-    ks = sorted(candidates["n_components"].unique().tolist())
-    x = alt.X("k:O", title=f"Number of {noun}s (K)", scale=alt.Scale(domain=ks), axis=alt.Axis(labelAngle=0))
+    ks = sorted(sound["n_components"].unique().tolist())
+    x = alt.X(
+        "k:O",
+        title="Number of bells (K)" if numeric else "Number of classes (K)",
+        scale=alt.Scale(domain=ks),
+        axis=alt.Axis(labelAngle=0),
+    )
     y = alt.Y(
         "value:Q",
         title=f"{CRITERIA[criterion]} ({'higher' if higher else 'lower'} is better)",

@@ -6,34 +6,30 @@ import pandas as pd
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, listed
-from gmm_core.engine.structures import STRUCTURES
 from gmm_core.present import report
-from gmm_core.present.criteria import criterion_chart
+from gmm_core.present.criteria import criterion_chart, picks
 from gmm_core.present.report import Html, bullets, figure, paragraph, section
 from gmm_core.present.segment_view import SegmentView
 from gmm_core.segments.describe.description import Description, describe
 from gmm_core.segments.model import SegmentModel
-from gmm_core.segments.search import Candidate, Search
+from gmm_core.segments.result import Segmentation, model_in_words
 from gmm_core.segments.stability import Stability
 
 MEMBERS = 2  # of each kind, for each segment
 
 
 def segment_report(
-    table: Table,
-    choices: Choices,
-    search: Search,
-    model: SegmentModel,
+    chosen: Segmentation,
     stability: Stability | None = None,
     description: Description | None = None,
-    all_rows: int = 0,
     total: str | None = None,
     since: Html | None = None,
 ) -> str:
-    """The finding, the pictures, and how they came about. Give `all_rows` if the table is a sample of a larger file."""
-    assignment = model.assign(table)
+    """The finding, the pictures, and how they came about."""
+    table, choices, search, model = chosen.table, chosen.choices, chosen.search, chosen.model
+    assignment, all_rows = chosen.assignment, chosen.all_rows
     description = description or describe(table, model, assignment, choices.outcome)
-    view, structure = SegmentView(table, model, assignment, description, total), model.mixture.structure
+    view = SegmentView(table, model, assignment, description, total)
     notes = view.on_footing(stability) + view.notes()
     if all_rows > table.n_rows:
         notes.insert(0, f"Every figure here describes a sample of {table.n_rows:,} of the file's {all_rows:,} rows.")
@@ -55,17 +51,17 @@ def segment_report(
     sections += [
         _members(view),
         section("How the log was summed up", bullets(str(note) for note in table.notes if note.kind == "roll-up")),
-        _choice(search, Candidate(model.k, structure), model.noun),
+        _choice(chosen),
         section("What was left out", bullets(_left_out(table, choices, model) or ["Nothing."])),
     ]
     settings = {
         "File": f"{table.name or 'A data frame'}, {counted(max(all_rows, table.n_rows), view.unit)}",
         "Fitted on": listed(model.recipe.features, 300),
         "Outcome": choices.outcome or "none",
-        "Row weights": choices.weight or "none",
-        "Model": f"{model.mixture.family.capitalize()} mixture, {STRUCTURES[structure]} ({structure})",
-        "Numbers tried": listed(map(str, search.settings.k), 30),
-        "Shapes tried": listed(search.settings.codes(), 14),
+        "Row weights": listed(model.recipe.weighing) or "none",
+        "Model": model_in_words(chosen),
+        "Numbers tried": listed(map(str, search.settings.k), 30) or "as many as there are",
+        "Shapes tried": listed((shape.name for shape in search.pool.shapes), 14),
         "Seed": search.settings.seed,
     }
     title = f"{model.noun}s" if view.unit == "row" else f"{view.unit} {model.noun}s"
@@ -87,24 +83,26 @@ def _members(view: SegmentView) -> Html:
     )
 
 
-def _choice(search: Search, used: Candidate, noun: str) -> Html:
+def _choice(chosen: Segmentation) -> Html:
+    search, noun = chosen.search, chosen.model.noun
     blocks = [paragraph(f"{search.headline} {search.reason}")]
-    marks = {"Recommended": search.recommended, "Lowest BIC": search.lowest_bic}
-    if (used.k, used.structure) != search.recommended:
-        marks["In use"] = used
-        blocks.append(
-            paragraph(f"This report shows another model, with {counted(used.k, noun)}, which the analyst chose.")
-        )
-    if len(search.settings.k) > 1:
+    if chosen.partition != search.recommended:
+        other = f"This report shows another model, with {counted(chosen.model.k, noun)}, which the analyst chose."
+        blocks.append(paragraph(other))
+    if chosen.model.k > 1:
+        blocks.append(paragraph(chosen.separation.text))
+    if not search.asked:
         caption = "BIC rewards a close fit and charges for each parameter. Rejected fits are left out."
-        blocks.append(figure(criterion_chart(search.table, "bic", marks, height=260, noun=noun), caption))
-    others = [(counted(c.k, noun), STRUCTURES[c.structure], why) for c, why in search.alternatives]
-    blocks += [report.table(pd.DataFrame(others, columns=["Alternative", "Shape", "Why"])), bullets(search.warnings)]
-    return section(f"How the number of {noun}s was chosen", *blocks)
+        drawn = criterion_chart(search.table, "bic", picks(chosen), height=260, numeric=bool(search.recipe.numeric))
+        blocks.append(figure(drawn, caption))
+    others = pd.DataFrame([(counted(p.k, noun), why) for p, why in search.alternatives], columns=["Alternative", "Why"])
+    return section(
+        f"How the number of {noun}s was chosen", *blocks, report.table(others), bullets(map(str, chosen.warnings))
+    )
 
 
 def _left_out(table: Table, choices: Choices, model: SegmentModel) -> list[str]:
-    used = {*model.recipe.features, *(table[name].name for name in (choices.outcome, choices.weight) if name)}
+    used = {*model.recipe.features, *(table[name].name for name in choices.special)}
     kinds = {
         f"Not fitted, but used to describe the {model.noun}s": ("measure", "category"),
         "Not used, being identifiers, dates or free text": ("id", "date", "text"),

@@ -13,7 +13,7 @@ from gmm_core.data.phrases import number, percent
 from gmm_core.data.prepare.rollup import log_warning, row_noun
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Table
-from gmm_core.data.wording import counted
+from gmm_core.data.wording import counted, quoted
 from gmm_core.present import report, segment_charts
 from gmm_core.present.cells import cells
 from gmm_core.present.grids import Bars, Html, bar_table
@@ -85,8 +85,8 @@ class SegmentView:
         notes = []
         if profile.outcome:
             notes.append(f"The fit never saw '{profile.outcome.name}': it only describes the {noun}s.")
-        if recipe.weight:
-            notes.append(f"Shares and typical values are weighted by '{recipe.weight}'.")
+        if recipe.weighing:
+            notes.append(f"Shares and typical values are weighted by {quoted(recipe.weighing)}.")
         if assigned < self.table.n_rows:
             notes.append(f"No {noun} for {counted(self.table.n_rows - assigned, self.unit)} with nothing to go on.")
         if assigned > MOST_ROWS:
@@ -97,8 +97,8 @@ class SegmentView:
         """Reasons not to lean on the result, which its audience must see beside it."""
         found = [note.text] if (note := log_warning(self.table)) else []
         found += [note.text for note in self.table.notes if note.kind == "doubtful roll-up"]
-        if self.model.k > 1 and search.recommended.k == 1:
-            found.append(f"The data shows no distinct groups. These {self.model.noun}s are slices of one spread.")
+        if self.model.k > 1 and search.chooser.recommended.k == 1:
+            found.append("The data shows no distinct groups, and no cut into tiers that both matters and comes back.")
         if stability and stability.grade in ("doubtful", "unstable"):
             others = f"Another sample of such {self.unit}s could well give other {self.model.noun}s."
             found.append(f"{others} Read them as a rough sketch.")
@@ -232,7 +232,7 @@ class SegmentView:
         return listed if self.unit == "row" else listed.iloc[:, 1:]  # a customer has no place in the file
 
     def layout(self, columns: tuple[str, ...]) -> RowMap:
-        return row_map(self.table, self.model.recipe, self.model.mixture, columns)
+        return row_map(self.table, self.model.recipe, self.model, columns)
 
     def map(self, layout: RowMap) -> tuple[alt.LayerChart, str]:
         """The rows with each segment's outline and the uncertain rows ringed, and its caption."""

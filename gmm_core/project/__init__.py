@@ -26,8 +26,10 @@ from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.scoring import SavedModel, with_baseline
 from gmm_core.saved.storage import load_model
 from gmm_core.saved.succession import Succession
+from gmm_core.segments.choose.ratio_test import RatioTest, ratio_test
 from gmm_core.segments.comparison import Comparison, compare
 from gmm_core.segments.describe.description import Description, describe
+from gmm_core.segments.edits import edited
 from gmm_core.segments.result import Segmentation, segmentation
 from gmm_core.segments.search import Search, Settings, search_segments
 from gmm_core.segments.stability import Stability, stability
@@ -83,7 +85,7 @@ class Project:
         asked, features = replace(self.plan.rolling, as_of=None), self.plan.features
         if asked == PerChoices():
             return None
-        keep = (features.outcome, features.weight, *features.columns, *self.plan.framing.given)
+        keep = (*features.special, *features.columns, *self.plan.framing.given)
         return Step(_roll_up, self.read, asked, keep, self.like)
 
     @property
@@ -120,7 +122,9 @@ class Project:
         """The segmentation before the user's names, so that a new name computes nothing again."""
         plan = self.plan
         fitted = Step(segmentation, self.source, self.choices, self.search, plan.chosen_k, plan.chosen_structure)
-        return Step(later.renumbered, fitted, self.like) if self.like else fitted
+        if self.like:
+            fitted = Step(later.renumbered, fitted, self.like)
+        return Step(edited, fitted, plan.edits) if plan.edits else fitted
 
     @property
     def segmentation(self) -> Step[Segmentation]:
@@ -135,6 +139,10 @@ class Project:
     @property
     def stability(self) -> Step[Stability]:
         return Step(_stability, self.fitted)
+
+    @property
+    def ratio_test(self) -> Step[RatioTest]:
+        return Step(_ratio_test, self.fitted)
 
     @property
     def comparison(self) -> Step[Comparison]:
@@ -268,7 +276,11 @@ def _description(fitted: Segmentation, progress: Progress) -> Description:
 
 
 def _stability(fitted: Segmentation, progress: Progress) -> Stability:
-    return stability(fitted.search, fitted.model, progress)
+    return stability(fitted.search, fitted.model, fitted.automatic, progress)
+
+
+def _ratio_test(fitted: Segmentation, progress: Progress) -> RatioTest:
+    return ratio_test(fitted.search.chooser.pool, fitted.partition.candidate, progress)
 
 
 def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:

@@ -24,6 +24,8 @@ _KEYWORDS: dict[str, Any] = {
     "k": int,
     "k_range": tuple[int, int],
     "covariance": tuple[str, ...],
+    "join": tuple[int, ...],
+    "split": int,
     "log": tuple[str, ...],
     "no_log": tuple[str, ...],
     "role": tuple[tuple[str, str], ...],
@@ -46,14 +48,14 @@ def plan_of(keywords: Mapping[str, Any], plan: Plan | None = None) -> Plan:
         values["logs"] = tuple((name, key == "log") for key in ("log", "no_log") for name in given.get(key, ()))
     plan = (plan or Plan()).changed(**values | _threshold(given))
     plan = plan.changed(**_search(given, plan.search.family))
-    plan.search.codes()  # refuses bad settings before a long read
+    plan.search.check()  # refuses bad settings before a long read
     for name in ("costs", "recall_by", "normal"):
         if getattr(plan, name) and not plan.features.outcome:
             raise InputError(f"--{name.replace('_', '-')} needs --outcome, the column that marks the anomalies.")
     return plan
 
 
-def _search(given: dict[str, Any], family: str) -> dict[str, Any]:
+def _search(given: dict[str, Any], family: str | None) -> dict[str, Any]:
     values: dict[str, Any] = {}
     if "k" in given:
         values |= {"k": (given["k"],), "chosen_k": given["k"], "chosen_structure": None}
@@ -63,8 +65,12 @@ def _search(given: dict[str, Any], family: str) -> dict[str, Any]:
             raise InputError(f"--k-range takes the low end first: {high} {low}.")
         values["chosen_k"] = given.get("k", given.get("chosen_k"))
         values["k"] = (*range(max(low, 0), min(high, MOST_SEGMENTS + 1)), high)
+    if "join" in given and len(set(given["join"])) < 2:
+        raise InputError("--join takes the numbers of two or more segments.")
+    if "join" in given or "split" in given:
+        values["edits"] = tuple(filter(None, [given.get("join"), (given["split"],) if "split" in given else None]))
     if given.get("covariance"):
-        values["structures"] = tuple(structure_code(name, family) for name in given["covariance"])
+        values["structures"] = tuple(structure_code(name, family or "gaussian") for name in given["covariance"])
     return values
 
 

@@ -38,7 +38,8 @@ def plan_like(content: bytes) -> Plan:
     saved = load_model(content)
     plan, origin, model = Plan(_options(saved), features=_features(saved), like=content), saved.provenance, saved.model
     if isinstance(model, SegmentModel):
-        plan = plan.changed(family=model.mixture.family) if origin is None else plan
+        if origin is None and model.mixture.family != "gaussian":
+            plan = plan.changed(family=model.mixture.family)
     else:
         plan = plan.changed(known_good=model.known_good, rule=model.rule)
     if origin is None:
@@ -66,13 +67,13 @@ def _features(saved: SavedModel) -> Choices:
 def in_this_table(table: Table, choices: Choices, like: SavedModel) -> Choices:
     """The choices without those of the earlier model's columns that the table lacks."""
     then = _features(like)
-    named = (*then.columns, *then.exclude, *dict(then.logs), then.outcome, then.weight)
+    named = (*then.columns, *then.exclude, *dict(then.logs), *then.special)
     gone = {name for name in named if name and name not in table}
     columns, exclude = (tuple(n for n in names if n not in gone) for names in (choices.columns, choices.exclude))
     if 2 * len(columns) < len(choices.columns):
         lacking = [name for name in choices.columns if name in gone]
         raise InputError(f"The table lacks most of the earlier model's columns: {quoted(lacking, 12)}.")
-    single = {field: None for field in ("outcome", "weight") if getattr(choices, field) in gone}
+    single = {field: None for field in ("outcome", "weight", "count") if getattr(choices, field) in gone}
     logs = tuple(pair for pair in choices.logs if pair[0] not in gone)
     return replace(choices, columns=columns, exclude=exclude, logs=logs, **single)  # type: ignore[arg-type]
 
@@ -86,7 +87,7 @@ def with_earlier_mix(plan: RollUp, like: SavedModel | None) -> RollUp:
 def lacking_notes(table: Table, like: SavedModel | None) -> list[Note]:
     """A warning if the refit has to do without columns that shaped the earlier model."""
     then = _features(like) if like else Choices()
-    if lacking := [name for name in (*then.columns, then.weight) if name and name not in table]:
+    if lacking := [name for name in (*then.columns, then.weight, then.count) if name and name not in table]:
         text = f"Fitted without {counted(len(lacking), 'column')} of the earlier model: {quoted(lacking, 12)}."
         return [Note("like", text, warns=True)]
     return []

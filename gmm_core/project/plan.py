@@ -31,6 +31,7 @@ class Plan:
     search: Settings = Settings()
     chosen_k: int | None = None  # in place of the recommendation
     chosen_structure: str | None = None
+    edits: tuple[tuple[int, ...], ...] = ()  # in order: the numbers of segments to join, or of one to split
     names: tuple[TypedName, ...] = ()  # the latest last
     total: str | None = None  # the column of which each segment's share is shown. None guesses, and "" shows none
     framing: Framing = Framing()
@@ -58,7 +59,7 @@ class Plan:
         features, names = self.features, set(table.names)
         usable = {column.name for column in table.with_role("measure", "category")}
         single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by, "id": self.id}
-        single |= {"time": self.framing.time, "verdicts": self.verdicts}
+        single |= {"count": features.count, "time": self.framing.time, "verdicts": self.verdicts}
         if self.total:
             single["total"] = self.total
         plan = self.changed(

@@ -1,5 +1,6 @@
 """What a project hands over about its segments: the report, the rows, the model and the summary."""
 
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,9 @@ from gmm_core.segments.describe.profiles import outcome_by_segment
 from gmm_core.segments.describe.totals import total_by_segment
 from gmm_core.segments.membership import segment_columns, segment_counts, segment_summary
 from gmm_core.segments.model import Assignment, SegmentModel
-from gmm_core.segments.result import Segmentation
+from gmm_core.segments.result import Segmentation, model_in_words
 
-EXTRAS = ("stability", "compare", "cross_validate")  # the options that `run` takes
+EXTRAS = ("stability", "compare", "cross_validate", "test_k")  # the options that `run` takes
 
 
 def report(project: Project, progress: Progress = silent) -> str:
@@ -31,13 +32,9 @@ def report(project: Project, progress: Progress = silent) -> str:
     moves = project.get(project.moves, progress) if project.compares else None
     progress(0.5, "Drawing the report")
     return segment_report(
-        chosen.table,
-        chosen.choices,
-        chosen.search,
-        chosen.model,
+        chosen,
         grades,
         description,
-        chosen.all_rows,
         project.plan.total,
         since_section(succession, moves) if succession else None,
     )
@@ -51,6 +48,7 @@ def run(
     stability: bool = False,
     compare: bool = False,
     cross_validate: bool = False,
+    test_k: bool = False,
 ) -> dict[str, Any]:
     """Write the outputs, and return what `gmm segment --json` prints."""
     source = project.get(project.source, part_of(progress, 0, 0.2))
@@ -69,11 +67,23 @@ def run(
         "total": total.name if total else None,
         "headline": search.headline,
         "reason": search.reason,
-        "alternatives": [{"k": c.k, "covariance_type": c.structure, "why": why} for c, why in search.alternatives],
+        "model": model_in_words(chosen),
+        "shape": chosen.partition.candidate.shape.name,
+        "alternatives": [
+            {"k": other.k, "covariance_type": other.candidate.shape.structure, "why": why}
+            for other, why in search.alternatives
+        ],
+        "separation": {**asdict(chosen.separation), "text": chosen.separation.text},
+        "rows_searched": search.pool.sample.n,
         "stability": grades.grade if grades else None,
         "notes": [str(note) for note in (*source.notes, *chosen.model.recipe.notes)],
         "candidates": candidates.to_dict("records"),
     }
+    if grades:
+        details["k_in_refits"] = list(grades.counts)
+    if test_k:
+        test = project.get(project.ratio_test, part_of(progress, 0.85, 0.85))
+        details["ratio_test"] = {**asdict(test), "text": test.text}
     if compare:
         details["kmeans"] = comparison_summary(project.get(project.comparison, part_of(progress, 0.85, 0.9)))
     outcomes, on_outcome = _outcomes(chosen)

@@ -111,7 +111,7 @@ def _record(content: bytes) -> _Record:
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"The project file is damaged: {error}.") from error
     for plan in (record.plan, *record.other_sheets):
-        plan.search.codes()
+        plan.search.check()
         if max(plan.search.seed, plan.options.header_line or 0) >= 2**53:  # more than a browser's numbers hold
             raise InputError("The project file is damaged: a seed or a line number is too large.")
     return record

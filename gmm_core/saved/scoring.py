@@ -133,7 +133,7 @@ def with_baseline(
 
 
 def _weight_columns(model: SegmentModel | AnomalyModel) -> list[str]:
-    return [name for name in (model.recipe.weight,) if name]
+    return list(model.recipe.weighing)
 
 
 def score_table(saved: SavedModel, table: Table) -> Scored:

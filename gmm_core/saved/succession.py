@@ -68,19 +68,10 @@ def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int) ->
     colours = [earlier.colours[heirs[j]] if j in heirs else next(free) for j in range(model.k)]
     typed = {j: earlier.names[i] for j, i in heirs.items() if earlier.typed[i]}
 
-    order = np.argsort(numbers)
-    place = np.argsort(order)
-    model = replace(
-        model,
-        segment_of=tuple(place[list(model.segment_of)].tolist()),
-        numbers=tuple(numbers[j] for j in order),
-        names=tuple(model.names[j] for j in order),
-        colours=tuple(colours[j] for j in order),
-    )
-    model = with_given(model, {int(place[j]): name for j, name in typed.items()})
-    before = fitted.assignment
-    after = before._replace(segment=np.append(place, -1)[before.segment], probabilities=before.probabilities[:, order])
-    return replace(fitted, model=model, assignment=after)
+    order = np.argsort(numbers).tolist()
+    model = replace(model, numbers=tuple(numbers), colours=tuple(colours)).in_order(order)
+    model = with_given(model, {order.index(j): name for j, name in typed.items()})
+    return replace(fitted, model=model, assignment=fitted.assignment.in_order(order))
 
 
 def _heirs(earlier: SegmentModel, table: Table, segment: np.ndarray, weights: np.ndarray, k: int) -> dict[int, int]:

@@ -1,5 +1,8 @@
 """How far two labellings of the same rows agree, whatever their labels are called."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -30,14 +33,32 @@ def matched_share(counts: np.ndarray) -> float:
 
 def adjusted_rand(counts: np.ndarray) -> float:
     """The adjusted Rand index of a contingency table: 1 if alike, about 0 by chance (Hubert and Arabie 1985)."""
+    sizes = counts, counts.sum(1), counts.sum(0), counts.sum()
+    return float(_adjusted(*(np.sum(_pairs(each)) for each in sizes)))
 
-    def pairs(sizes: np.ndarray) -> float:
-        return float(np.sum(sizes * (sizes - 1)) / 2)
 
-    together, first, second, total = pairs(counts), pairs(counts.sum(1)), pairs(counts.sum(0)), pairs(counts.sum())
-    chance = first * second / total if total else 0.0
-    best = (first + second) / 2
-    return 1.0 if best == chance else (together - chance) / (best - chance)
+def adjusted_rands(firsts: Sequence[np.ndarray], seconds: Sequence[np.ndarray]) -> np.ndarray:
+    """The adjusted Rand index of each of some labellings (n,), from 0, with each of some others."""
+    sides = []
+    for labellings in firsts, seconds:
+        starts = np.cumsum([0, *(labels.max() + 1 for labels in labellings)])
+        flags = np.zeros((starts[-1], len(labellings[0])), np.float32)
+        flags[np.array(labellings) + starts[:-1, None], np.arange(flags.shape[1])] = 1
+        sides.append((flags, starts[:-1], np.add.reduceat(_pairs(flags.sum(1, float)), starts[:-1])))
+    (first, rows, in_first), (second, columns, in_second) = sides
+    together = np.add.reduceat(np.add.reduceat(_pairs((first @ second.T).astype(float)), rows), columns, 1)
+    return _adjusted(together, in_first[:, None], in_second, _pairs(first.shape[1]))
+
+
+def _pairs(sizes: Any) -> Any:
+    return sizes * (sizes - 1) / 2
+
+
+def _adjusted(together: Any, first: Any, second: Any, total: Any) -> np.ndarray:
+    """From the pairs of rows that are together in both labellings, in the first, in the second, and in all."""
+    chance = first * second / (total or 1)
+    room = (first + second) / 2 - chance
+    return np.where(room == 0, 1.0, (together - chance) / np.where(room == 0, 1.0, room))
 
 
 def matched_accuracy(truth: ArrayLike, labels: ArrayLike) -> float:

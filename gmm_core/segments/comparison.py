@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.data.table import Table
+from gmm_core.data.table import Column, Table
 from gmm_core.data.write.export import rows_csv
 from gmm_core.engine.kmeans import kmeans
 from gmm_core.progress import Progress, silent
 from gmm_core.segments.agreement import adjusted_rand, best_matching, contingency, matched_share
 from gmm_core.segments.membership import segment_columns
-from gmm_core.segments.model import Assignment, SegmentModel
+from gmm_core.segments.model import Assignment, SegmentModel, packed
 from gmm_core.segments.search import Search
 
 MOST_LABELS = 50
@@ -53,7 +53,8 @@ def compare(
     """Run k-means with as many clusters as there are segments, on the very rows and weights that the mixture had."""
     segment, k, weights = assignment.segment, assignment.probabilities.shape[1], search.rows.weights
     progress(0.1, "running k-means")
-    clusters = np.where(segment >= 0, kmeans(search.sweep.searcher.data, k, search.settings.seed).labels, -1)
+    rows = packed(search.rows, ~search.wild * (1.0 if weights is None else weights))
+    clusters = np.where(segment >= 0, kmeans(rows, k, search.settings.seed).labels, -1)
     progress(0.8, "matching the groups")
     overlap = contingency(segment, clusters, (k, k), weights)
     match = best_matching(overlap)[1]
@@ -62,12 +63,20 @@ def compare(
     differ = differ[np.argsort(-assignment.probabilities[differ, segment[differ]], kind="stable")]
 
     known = None
-    if outcome and table[outcome].role != "measure":
+    if outcome and _holds_labels(table[outcome]):
         codes, labels = table[outcome].as_category()
         tables = (contingency(codes, found, (len(labels), k), weights) for found in (segment, clusters))
         if 1 < len(labels) <= MOST_LABELS and (counts := list(tables))[0].any():
             known = Known(table[outcome].name, labels, *map(_accuracy, counts))
     return Comparison(clusters, overlap, matched_share(overlap), adjusted_rand(overlap), differ, known)
+
+
+def _holds_labels(column: Column) -> bool:
+    """Anything but a measure does, and so do whole numbers with few values that repeat, such as 1 to 5."""
+    if column.role != "measure":
+        return True
+    numbers = column.as_numbers()[~column.absent]
+    return not (numbers % 1).any() and len(np.unique(numbers)) <= min(MOST_LABELS, len(numbers) / 5)
 
 
 def differences_csv(table: Table, model: SegmentModel, assignment: Assignment, comparison: Comparison) -> bytes:

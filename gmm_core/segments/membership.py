@@ -1,5 +1,6 @@
 """Each row's segment as export columns, and counts that add up over the parts of a large file."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,7 +18,9 @@ DECIMALS = 6
 
 def row_weights(recipe: Recipe, table: Table) -> np.ndarray:
     """The weight of each row of a table that the recipe has accepted: 1 without a weight column."""
-    return table[recipe.weight].as_numbers() if recipe.weight and recipe.weight in table else np.ones(table.n_rows)
+    return math.prod(
+        (table[name].as_numbers() for name in recipe.weighing if name in table), start=np.ones(table.n_rows)
+    )
 
 
 def groups_of(model: SegmentModel, table: Table, assignment: Assignment) -> Groups:
@@ -31,6 +34,7 @@ def segment_columns(model: SegmentModel, assignment: Assignment) -> dict[str, An
         **name_columns(model, assignment.segment),
         "segment_probability": probabilities[np.arange(len(probabilities)), assignment.segment],
         **{f"probability_{number}": column for number, column in zip(model.numbers, probabilities.T, strict=True)},
+        "untypical": pa.array(assignment.untypical, mask=assignment.segment < 0),
     }
 
 
@@ -59,8 +63,10 @@ def segment_summary(model: SegmentModel, counts: np.ndarray, warnings: Iterable[
         "rows": int(rows.sum()),
         "unassigned": int(rows[0]),
         "k": len(model.names),
-        "family": model.mixture.family,
-        "covariance_type": model.mixture.structure,
+        "evidence": model.evidence,
+        "components": model.mixture.k,
+        "family": model.mixture.family if model.mixture.d else "categorical",
+        "covariance_type": model.mixture.structure if model.mixture.d else None,
         "features": list(model.recipe.features),
         "warnings": list(warnings),
         "segments": [

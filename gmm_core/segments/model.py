@@ -1,6 +1,7 @@
 """A segmentation that can be applied to any table: a recipe, a mixture, and names for its segments."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
 from gmm_core.data.table import Table
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
+
+UNTYPICAL = 6.0  # standard deviations in any column: by chance, one cell in 500 million of a normal curve
 
 
 def packed(rows: Rows, weights: np.ndarray | None = None) -> Data:
@@ -23,6 +26,12 @@ class Assignment(NamedTuple):
     segment: np.ndarray  # (n,) from 0, or -1 for a row with nothing to go on
     probabilities: np.ndarray  # (n, K), NaN for such a row
     log_density: np.ndarray  # (n,) of the row's observed cells, in the file's units
+    untypical: np.ndarray  # (n,): the row is far from its segment, which is only the nearest
+
+    def in_order(self, order: Sequence[int]) -> "Assignment":
+        """With the segments at these places, in this order."""
+        segment = np.append(np.argsort(order), -1)[self.segment]
+        return self._replace(segment=segment, probabilities=self.probabilities[:, order])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +67,32 @@ class SegmentModel:
     def noun(self) -> str:
         return _noun(self.evidence, self.k)
 
+    def in_order(self, order: Sequence[int]) -> "SegmentModel":
+        """With the segments at these places, in this order. The components follow their segments."""
+        places = np.array([list(order).index(j) for j in self.segment_of])
+        components = np.argsort(places, kind="stable")
+        return replace(
+            self,
+            mixture=self.mixture.with_table(self.mixture.table[components]),
+            segment_of=tuple(places[components].tolist()),
+            numbers=tuple(self.numbers[j] for j in order),
+            names=tuple(self.names[j] for j in order),
+            typed=tuple(self.typed[j] for j in order),
+            colours=tuple(self.colours[j] for j in order),
+        )
+
+    def by_segment(self, values: np.ndarray) -> np.ndarray:
+        """Values (..., components) added up for each segment."""
+        return values if self.segment_of == tuple(range(self.k)) else values @ np.eye(self.k)[list(self.segment_of)]
+
     def assign(self, table: Table) -> Assignment:
         rows = self.recipe.apply(table)
         density, probabilities = self.mixture.score(packed(rows))
-        if self.segment_of != tuple(range(self.k)):
-            probabilities = probabilities @ np.eye(self.k)[list(self.segment_of)]
+        untypical = _far(self.mixture, rows.values, probabilities.argmax(1))
+        probabilities = self.by_segment(probabilities)
         segment, density = probabilities.argmax(1), density + rows.log_jacobian
         segment[~rows.usable], probabilities[~rows.usable], density[~rows.usable] = -1, np.nan, np.nan
-        return Assignment(segment, probabilities, density)
+        return Assignment(segment, probabilities, density, untypical)
 
     def filled(self, table: Table) -> dict[str, np.ndarray]:
         """Each measure in the file's units, with its gaps filled by their means given the rest of the row."""
@@ -80,7 +107,7 @@ class SegmentModel:
         for k, shares in enumerate(mixture.score(data).responsibilities.T):
             one = mixture.with_table(mixture.table[[k]])
             centres, spreads = one.filled(data), np.sqrt(_gap_variances(one, np.isnan(data.values)))
-            chances = one.probabilities[0, sum(len(category.levels) for category in self.recipe.categories) :]
+            chances = one.probabilities[0, sum(len(category.levels) for category in self.recipe.unordered) :]
             for j, measure in enumerate(self.recipe.measures):
                 gaps = wanted[:, j]
                 mean = measure.mean_of(centres[gaps, j], spreads[gaps, j])
@@ -91,6 +118,16 @@ class SegmentModel:
         for values, gaps, mean in zip(result.values(), wanted.T, means.T, strict=True):
             values[places[gaps]] = mean[gaps]
         return result
+
+
+def _far(mixture: Mixture, values: np.ndarray, component: np.ndarray) -> np.ndarray:
+    variances = mixture.variances
+    if mixture.dof is not None:  # tails with no finite variance count as those with three degrees of freedom
+        variances = variances * (1 + 2 / np.maximum(mixture.dof[:, None] - 2, 1))
+    far = np.zeros(len(values), bool)
+    for column, means, reaches in zip(values.T, mixture.means.T, UNTYPICAL * np.sqrt(variances).T, strict=True):
+        far |= np.abs(column - means[component]) > reaches[component]
+    return far
 
 
 def _noun(evidence: str | None, k: int) -> str:

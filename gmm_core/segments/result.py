@@ -1,33 +1,38 @@
 """A table's segmentation: the model in use, each row's segment, and the search that it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from gmm_core.data.parts.source import InParts, Source
+from gmm_core.data.parts.source import Piece, Source
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.notes import Note
 from gmm_core.progress import Progress, silent
+from gmm_core.segments.choose.candidates import shape_in_words
+from gmm_core.segments.choose.partitions import Partition
+from gmm_core.segments.choose.pool import TIERS
 from gmm_core.segments.describe.naming import named
 from gmm_core.segments.describe.profiles import Groups
+from gmm_core.segments.describe.separation import Separation, separation
 from gmm_core.segments.membership import groups_of, segment_counts
 from gmm_core.segments.model import Assignment, SegmentModel
-from gmm_core.segments.search import Candidate, Search
-from gmm_core.segments.streaming import fit_all_rows
+from gmm_core.segments.search import Search
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
-    """Of a file that is read in parts, `table` and `assignment` are a sample, and the model is fitted on `all_rows`."""
+    """Of a file that is read in parts, `table` and `assignment` are a sample, of its `all_rows`."""
 
     table: Table
     all_rows: int
     choices: Choices
     search: Search
-    candidate: Candidate
+    partition: Partition
+    automatic: bool  # whether the search chose the number of segments
     model: SegmentModel
     assignment: Assignment
     warnings: tuple[Note, ...]
@@ -35,6 +40,10 @@ class Segmentation:
     @property
     def groups(self) -> Groups:
         return groups_of(self.model, self.table, self.assignment)
+
+    @cached_property
+    def separation(self) -> Separation:
+        return separation(self.model, self.search.pool.sample)
 
     @property
     def counts(self) -> np.ndarray:
@@ -45,34 +54,51 @@ def segmentation(
     source: Source, choices: Choices, search: Search, k: int | None, structure: str | None, progress: Progress = silent
 ) -> Segmentation:
     """The search's best model with `k` segments, or else the one that it recommends, with automatic names."""
-    table, candidate = source.table, _picked(search, k, structure)
-    warnings = [Note("search", str(warning), warns=True) for warning in search.warnings]
-    if isinstance(source, InParts) and table.n_rows < source.n_rows:
-        model, fit = fit_all_rows(search, candidate, source, progress)
-        warnings = [Note(each.kind, f"In the sample of {table.n_rows:,} rows: {each}", True) for each in warnings]
-        if not fit.converged:
-            text = f"The fit had not quite settled after {fit.n_iter} passes over the rows."
-            warnings.append(Note("unsettled", text, warns=True))
-    else:
-        model = search.model(candidate)
-    if k is not None and candidate.k != k:
+    table, partition = source.table, _picked(search, k, structure)
+    model, warnings = search.model(partition), list(search.warnings)
+    progress(0.3, "Assigning the rows")
+    assignment = model.assign(table)
+    counts = segment_counts(model, table, assignment)
+    if far := int(assignment.untypical.sum()):
+        text = f"{counted(far, 'row')} far from every {model.noun} got the nearest, and the mark 'untypical'."
+        warnings.append(Note("untypical", text, warns=True))
+    if table.n_rows < source.n_rows:
+        warnings = [replace(each, text=f"In the sample of {table.n_rows:,} rows: {each}") for each in warnings]
+        if _close(counts[1, 1:] / counts[1, 1:].sum(), table.n_rows):
+            counts = source.total(partial(_counts, model), progress, "Counting the segments")
+    if k is not None and partition.k != k:
         text = f"You chose {counted(k, 'segment')}, but this search has no such model. Its recommendation is in use."
         warnings.insert(0, Note("choice", text, warns=True))
-    model = named(model, table)
-    progress(0.9, "Assigning the rows")
-    return Segmentation(table, source.n_rows, choices, search, candidate, model, model.assign(table), tuple(warnings))
+    order = np.argsort(-counts[1, 1:], kind="stable").tolist()
+    model = model.in_order(order)
+    model = named(SegmentModel.numbered(model.recipe, model.mixture, model.segment_of, model.evidence), table)
+    automatic = k is None and not search.asked
+    return Segmentation(
+        table, source.n_rows, choices, search, partition, automatic, model, assignment.in_order(order), tuple(warnings)
+    )
 
 
-def _picked(search: Search, k: int | None, structure: str | None) -> Candidate:
-    if k is None:
-        return search.recommended
-    if structure:
-        lines = search.table
-        if ((lines["n_components"] == k) & (lines["covariance_type"] == structure) & (lines["status"] == "ok")).any():
-            return Candidate(k, structure)
+def model_in_words(chosen: Segmentation) -> str:
+    (_, shape), mixture = chosen.partition.candidate, chosen.model.mixture
+    if not mixture.d and shape != TIERS:
+        return f"{mixture.k} latent class{'es' if mixture.k > 1 else ''}, {shape_in_words(shape.name, numeric=False)}"
+    return f"{counted(mixture.k, 'component')}, {shape_in_words(shape.name)}" + (
+        "" if shape == TIERS else f" ({shape.name})"
+    )
+
+
+def _close(shares: np.ndarray, rows: int) -> bool:
+    """Whether two segments are so alike in size that a sample of so many rows may have them in the wrong order."""
+    shares = np.sort(shares)
+    return bool((np.diff(shares) < 5 * np.sqrt(2 * shares[1:] / rows)).any())
+
+
+def _counts(model: SegmentModel, piece: Piece) -> np.ndarray:
+    return segment_counts(model, piece.table, model.assign(piece.table))
+
+
+def _picked(search: Search, k: int | None, structure: str | None) -> Partition:
     try:
-        return search.best_with(k)
+        return search.recommended if k is None else search.best_with(k, structure)
     except InputError:
-        if search.settings.k == (k,):
-            raise
         return search.recommended

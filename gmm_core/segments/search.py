@@ -1,51 +1,69 @@
 """From a table to its candidate segmentations and a recommendation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gmm_core.data.prepare.recipe import Choices, Recipe, Rows, learn_recipe, weight_unit
+from gmm_core.data.prepare.recipe import Choices, Recipe, Rows, learn_recipe
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.engine.em import Fit
-from gmm_core.engine.search.candidates import candidate_table, explain
-from gmm_core.engine.search.folds import held_out_likelihood
-from gmm_core.engine.search.searcher import Searcher
-from gmm_core.engine.search.sweep import Candidate, Fits, Sweep, run_sweep
-from gmm_core.engine.structures import STRUCTURES, structure_code, structures_of
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.mixture import Mixture
+from gmm_core.engine.structures import structure_code, structures_of
 from gmm_core.errors import InputError
+from gmm_core.notes import Note
 from gmm_core.progress import Progress, part_of, silent
-from gmm_core.segments.choose import advice as words
-from gmm_core.segments.choose.recommendation import Advice, recommend
+from gmm_core.segments.choose import advice
+from gmm_core.segments.choose.candidates import candidate_table, fault_in_words
+from gmm_core.segments.choose.partitions import Partition
+from gmm_core.segments.choose.pool import COUNTS, TIERS, Candidate, Pool, Shape, default_shapes, distinct
+from gmm_core.segments.choose.recommendation import Chooser
+from gmm_core.segments.choose.sample import Population, population
+from gmm_core.segments.choose.tiers import tiers
+from gmm_core.segments.choose.validation import held_out_likelihood
 from gmm_core.segments.model import SegmentModel, packed
-from gmm_core.segments.wild import wild_rows
+from gmm_core.segments.wild import far_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_SEGMENTS = 100
+LISTED = range(1, 10)  # the counts that the table always has a line for
+# Rows of the search: past a few thousand, more of them mostly show that no group is exactly a bell.
+NARROW, NARROW_ROWS, WIDE_ROWS = 10, 4096, 2048
+FINAL_ROWS, FINAL_STEPS = 16_384, 30  # a mean is then known to about a fiftieth of its segment's spread
 
 
 @dataclass(frozen=True)
 class Settings:
-    k: tuple[int, ...] = tuple(range(1, 10))
-    structures: tuple[str, ...] = tuple(STRUCTURES)
-    family: str = "gaussian"
-    seed: int = 0
+    """Empty, or None, leaves a setting to the search."""
 
-    def codes(self) -> list[str]:
-        """The structures asked for that the family has."""
-        if not self.k or min(self.k) < 1 or max(self.k) > MOST_SEGMENTS:
+    k: tuple[int, ...] = ()  # the numbers of segments that may be recommended
+    structures: tuple[str, ...] = ()
+    family: str | None = None
+    seed: int = 0
+    all_candidates: bool = False  # the table gets every structure and count. The recommendation stays as it is
+
+    def check(self) -> None:
+        if not all(1 <= k <= MOST_SEGMENTS for k in self.k):
             raise InputError(f"The number of segments must be from 1 to {MOST_SEGMENTS}.")
         if self.seed < 0:
             raise InputError("The seed must be zero or more.")
-        codes = [code for code in structures_of(self.family) if code in map(structure_code, self.structures)]
-        if not codes:
-            raise InputError(f"Choose at least one of the structures {', '.join(structures_of(self.family))}.")
-        return codes
+        self.shapes(2)
+
+    def shapes(self, d: int) -> list[Shape]:
+        family = self.family or "gaussian"
+        if not self.structures:
+            return default_shapes(d, self.family)
+        return distinct([Shape(structure_code(name, family), family) for name in self.structures], d)
+
+    @property
+    def cuts(self) -> bool:
+        """Whether one cloud may be cut into tiers: not if the user has asked for a kind of model."""
+        return not (self.structures or self.family)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,100 +74,99 @@ class Search:
     rows: Rows
     settings: Settings
     wild: np.ndarray  # (n,): rows that were kept out of the fit. They still get a segment
-    sweep: Sweep
-    advice: Advice
-    log_jacobian: float  # turns a log-likelihood into the file's units
-    _fits: dict[Candidate, Fit]  # the ones that have been settled so far
+    population: Population
+    chooser: Chooser
+    recommended: Partition
+    pool: Pool  # the chooser's, with the further fits that the settings ask for
+    log_jacobian: float  # turns a log-likelihood of the sample into the file's units
 
     @cached_property
     def table(self) -> "pd.DataFrame":
-        """The candidates, with log-likelihoods and criteria in the file's units."""
-        table = candidate_table(self.sweep.fits, self.sweep.skipped, _names(self.recipe), self.log_jacobian)
-        reasons = table["reason"].tolist()
-        for line, candidate in enumerate(zip(table["n_components"], table["covariance_type"], strict=True)):
-            if objection := self.advice.objections.get(Candidate(*candidate)):
-                reasons[line] = f"{words.objection(objection)} {reasons[line]}".strip()
-        return table.assign(reason=reasons)
+        """The candidates, with the sample's log-likelihoods and criteria in the file's units."""
+        return candidate_table(self.pool, self._listed, _names(self.recipe), self.log_jacobian)
+
+    @cached_property
+    def _listed(self) -> set[Candidate]:
+        asked = {Candidate(k, c.shape) for c in self.pool.fits for k in self.settings.k or LISTED}
+        if not self.settings.k:
+            return asked | set(self.pool.fits)
+        return asked | ({self.recommended.candidate} & set(self.pool.fits))
+
+    @cached_property
+    def lowest_bic(self) -> Partition:
+        """Of the table's candidates."""
+        bics = {c: bic for c, bic in self.pool.sound.items() if c in self._listed}
+        return self.chooser.as_fitted(min(bics, key=bics.__getitem__), self.pool) if bics else self.recommended
 
     @property
-    def recommended(self) -> Candidate:
-        return self.advice.candidate
-
-    @property
-    def lowest_bic(self) -> Candidate:
-        return self.sweep.lowest_bic
+    def asked(self) -> bool:
+        """Whether the settings leave no choice of the number of segments."""
+        return len(self.settings.k) == 1
 
     @property
     def headline(self) -> str:
-        return words.headline(self.advice, self.settings.k)
+        return advice.headline(self.chooser, self.recommended, self.asked)
 
     @property
     def reason(self) -> str:
-        return words.reason(self.advice, self.sweep, self.settings.k)
+        return advice.reason(self.chooser, self.recommended, None if self.asked else self.lowest_bic)
 
     @property
-    def alternatives(self) -> tuple[tuple[Candidate, str], ...]:
-        return words.alternatives(self.advice, self.sweep)
+    def alternatives(self) -> tuple[tuple[Partition, str], ...]:
+        ks = self.settings.k or (1, MOST_SEGMENTS)
+        return advice.alternatives(self.chooser, self.recommended, range(min(ks), max(ks) + 1))
 
     @property
-    def at_edge(self) -> bool:
-        """Whether the recommendation has as many segments as were tried, so that more might be better."""
-        return len(self.settings.k) > 1 and self.recommended.k == max(self.settings.k)
+    def outside(self) -> bool:
+        """Whether the data's groups are more or fewer than the range that the user gave."""
+        return self.chooser.has_groups and not self.asked and self.chooser.recommended.k != self.recommended.k
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        found = []
-        if self.at_edge:
-            found.append(f"{self.recommended.k} is the most segments that were tried. More might fit better.")
+    def warnings(self) -> tuple[Note, ...]:
+        found = {}
+        if self.outside:
+            found["range"] = f"Without your range, the recommendation is {self.chooser.recommended.k} segments."
+        if self.recommended.k == COUNTS[-1] and not self.settings.k:
+            found["edge"] = f"{COUNTS[-1]} is the most segments that are tried. More might fit better."
         if wild := int(self.wild.sum()):
-            found.append(
-                f"{counted(wild, 'row')} far from all the others did not shape the segments, but still got one. "
-                "The anomalies show why they stand out."
-            )
+            found["wild"] = f"{counted(wild, 'row')} far from all the others did not shape the result."
         if empty := int((~self.rows.usable).sum()):
-            found.append(f"{counted(empty, 'row')} had no value in any feature, and so got no segment.")
-        if not self.sweep.fits[self.recommended].mixture.identifiable and self.recommended.k > 1:
-            found.append(
-                "The model has more parameters than these columns can identify: quite different segments would fit "
-                "equally well. Add columns, or use fewer segments."
-            )
-        if objection := self.advice.objections.get(self.recommended):
-            found.append(f"Take this segmentation with care. {words.objection(objection)}")
-        return tuple(found)
+            found["empty"] = f"{counted(empty, 'row')} had no value in any feature, and so got no segment."
+        return tuple(Note(kind, text, warns=True) for kind, text in found.items())
 
-    def best_with(self, k: int) -> Candidate:
-        if k not in self.advice.by_k:
-            raise InputError(f"No sound model with {counted(k, 'segment')} was found. Try fewer.")
-        return self.advice.by_k[k]
+    def best_with(self, k: int, shape: str | None = None) -> Partition:
+        """The best partition into k segments. With the name of a shape that has a sound fit, just that fit."""
+        if fitted := [c for c in self.pool.sound if (c.k, c.shape.name) == (k, shape)]:
+            return self.chooser.as_fitted(fitted[0], self.pool)
+        return self.recommended if self.recommended.k == k else self.chooser.with_k(k)
 
-    def fit(self, candidate: Candidate) -> Fit:
-        """The candidate's converged fit, largest segment first."""
-        candidate = Candidate(*candidate)
-        if candidate not in self.sweep.fits:
-            raise InputError(f"That model was not fitted. {self.sweep.skipped.get(candidate, '')}")
-        if candidate not in self._fits:
-            self._fits[candidate] = self.sweep.settled(candidate)
-        return self._fits[candidate]
+    def model(self, partition: Partition) -> SegmentModel:
+        """The partition, fitted again on more rows if there are any."""
+        mixture = self.pool.whole(partition.candidate.shape, self._refitted(partition))
+        return SegmentModel.numbered(self.recipe, mixture, partition.segment_of, self.chooser.evidence(partition))
 
-    def model(self, candidate: Candidate) -> SegmentModel:
-        """The candidate as a model whose segments are in order of the rows that they get."""
-        mixture = self.fit(candidate).mixture
-        labels = mixture.score(self.sweep.searcher.data).responsibilities.argmax(1)
-        weights = self.rows.usable * (1.0 if self.rows.weights is None else self.rows.weights)
-        order = np.argsort(-np.bincount(labels, weights, mixture.k), kind="stable")
-        return SegmentModel.numbered(self.recipe, mixture.with_table(mixture.table[order]))
+    def _refitted(self, partition: Partition) -> Mixture:
+        shape, start = partition.candidate.shape, partition.mixture
+        rows = self.pool.sample
+        if self.population.size > rows.n:
+            rows = self.population.draw(FINAL_ROWS)
+        if shape == TIERS:
+            return start if rows is self.pool.sample else tiers(rows, partition.k, self.settings.seed)
+        rows = self.pool.factors.scores(rows) if shape.factored else rows
+        fit = self.pool.searcher(shape).run(start, rows, FINAL_STEPS, tol=1e-6)
+        return start if fit.broke else fit.mixture
 
     def cross_validated(self, progress: Progress = silent) -> "pd.DataFrame":
         """Each sound candidate's log-likelihood on rows that it did not see, on the scale of the table's."""
         import pandas as pd
 
-        totals = held_out_likelihood(self.sweep, progress)
-        lines = [(*candidate, total + self.log_jacobian) for candidate, total in totals.items()]
-        return pd.DataFrame(lines, columns=["n_components", "covariance_type", "cv_log_likelihood"])
+        totals = held_out_likelihood(self.pool, [c for c in self.pool.sound if c in self._listed], progress)
+        lines = [(c.k, c.shape.name, total + self.log_jacobian) for c, total in totals.items()]
+        return pd.DataFrame(lines, columns=["n_components", "shape", "cv_log_likelihood"])
 
 
 def _names(recipe: Recipe) -> list[str]:
-    return [f"'{measure.name}'" for measure in recipe.measures]
+    return [f"'{name}'" for name in recipe.numeric]
 
 
 def search_segments(
@@ -159,32 +176,57 @@ def search_segments(
     progress: Progress = silent,
     on_table: Callable[["pd.DataFrame"], None] | None = None,
 ) -> Search:
-    """Prepare the table, sweep, and recommend. `on_table` gets the candidates so far, as estimated from a sample."""
+    """Prepare the table, fit the candidates, and recommend. `on_table` gets the candidates so far."""
     settings = settings or Settings()
-    codes = settings.codes()
+    settings.check()
     progress(0.0, "Preparing the columns")
     recipe = learn_recipe(table, choices)
     rows = recipe.apply(table)
-    if rows.weights is not None:
-        rows = replace(rows, weights=rows.weights / weight_unit(rows.weights))
-    wild = wild_rows(rows.values)
-    data = packed(rows, ~wild * (1.0 if rows.weights is None else rows.weights))
-    if (count := int(np.count_nonzero(data.weights))) <= min(settings.k):
-        raise InputError(f"{counted(count, 'usable row')} cannot be split into {counted(min(settings.k), 'segment')}.")
-    log_jacobian = float((data.weights * rows.log_jacobian).sum())
+    wild, rare = far_rows(rows.values)
+    everyone = _population(recipe, rows, wild, rare)
+    if everyone.size <= (least := min(settings.k, default=1)):
+        raise InputError(f"{counted(everyone.size, 'usable row')} cannot be split into {counted(least, 'segment')}.")
+    pool = Pool(everyone.draw(sample_size(everyone.data)), settings.shapes(everyone.data.d), settings.seed)
+    log_jacobian = float(np.average(rows.log_jacobian, weights=everyone.data.weights)) * pool.sample.n
 
-    def so_far(fits: Fits) -> None:
-        if on_table and fits:
-            on_table(candidate_table(fits, {}, _names(recipe), log_jacobian))
+    def so_far() -> None:
+        if on_table:
+            on_table(candidate_table(pool, list(pool.fits), _names(recipe), log_jacobian, entropies=False))
 
-    searcher = Searcher(data, settings.family, settings.seed, steps=rows.steps)
-    sweep = run_sweep(searcher, settings.k, codes, part_of(progress, 0.05, 0.95), so_far, every_k=True)
-    if not sweep.sound:
-        reasons = [explain(fit.fault, _names(recipe)) for fit in sweep.fits.values()] + list(sweep.skipped.values())
-        raise InputError(f"No sound model was found. {reasons[0]} Try fewer segments or simpler shapes.")
-    progress(0.95, "Choosing what to recommend")
-    advice = recommend(sweep)
-    settled = {advice.candidate: sweep.settled(advice.candidate)}
-    return Search(
-        recipe, rows, settings, wild, replace(sweep, fits=sweep.fits | settled), advice, log_jacobian, settled
-    )
+    pool.climb(part_of(progress, 0.05, 0.8), so_far)
+    if not pool.sound:
+        reasons = [fault_in_words(fit.fault, _names(recipe)) for fit in pool.fits.values()]
+        reason = reasons[0] if reasons else pool.shortfall(Candidate(1, pool.shapes[0]))
+        raise InputError(f"No sound model was found. {reason} Try simpler shapes.")
+    progress(0.8, "Choosing what to recommend")
+    chooser = Chooser(pool, settings.cuts)
+    recommended = chooser.within(settings.k) if settings.k else chooser.recommended
+    listed = _completed(pool, settings, part_of(progress, 0.85, 1))
+    return Search(recipe, rows, settings, wild, everyone, chooser, recommended, listed, log_jacobian)
+
+
+def sample_size(data: Data) -> int:
+    return NARROW_ROWS if data.d + len(data.levels) <= NARROW else WIDE_ROWS
+
+
+def _population(recipe: Recipe, rows: Rows, wild: np.ndarray, rare: list[np.ndarray]) -> Population:
+    weights = np.where(wild, 0.0, 1.0 if rows.weights is None else rows.weights)
+    if rows.counts is not None:
+        weights /= np.maximum(rows.counts, 1)
+    if not (weights * rows.usable).any():
+        raise InputError("No row has both a value in a feature and any weight.")
+    return population(packed(rows, weights), rows.counts, recipe.numeric, rows.steps, recipe.coarse, rare)
+
+
+def _completed(pool: Pool, settings: Settings, progress: Progress) -> Pool:
+    """A copy with the fits that the settings ask for and that the climb had no need of."""
+    pool, shapes = pool.copy(), list(pool.shapes)
+    if settings.all_candidates:
+        family, factored = settings.family or "gaussian", any(shape.factored for shape in shapes)
+        others = [Shape(code, family, factored and code[2] != "I") for code in structures_of(family)]
+        shapes = distinct(shapes + others, pool.sample.d)
+    ks = settings.k or (LISTED if settings.all_candidates or settings.structures else ())
+    for i, k in enumerate(ks):
+        progress(i / len(ks), f"Completing the table: {counted(k, 'component')}")
+        pool.fit([Candidate(k, shape) for shape in shapes])
+    return pool

@@ -1,17 +1,23 @@
-"""How well a segmentation comes back when the rows are drawn again (Hennig 2007)."""
+"""How well a segmentation comes back when the whole search is run again on redrawn rows (after Hennig 2007)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from gmm_core.engine.threads import each
+from gmm_core.errors import InputError
 from gmm_core.progress import Progress, silent
 from gmm_core.segments.agreement import best_matching, contingency
+from gmm_core.segments.choose.pool import Pool
+from gmm_core.segments.choose.recommendation import Chooser
 from gmm_core.segments.model import SegmentModel
 from gmm_core.segments.search import Search
 
-REFITS = 40
+REFITS = 10
+DRAWN = 0.75  # of the rows, without repeats: those would pass for tight groups
 GRADES = {"stable": 0.85, "fairly stable": 0.75, "doubtful": 0.6, "unstable": 0.0}  # the least mean overlap of each
+ABOVE_WEAKEST = 0.1  # the most by which the whole can be graded above its weakest segment
+T_QUANTILE = 2.23  # 97.5%, with as many degrees of freedom as there are refits
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,37 +26,53 @@ class Stability:
     segment_grades: tuple[str, ...]
     jaccard: np.ndarray  # (K,): each segment's mean overlap with its match in a refit
     share_intervals: np.ndarray  # (K, 2), about 95%
-    refits: int
+    counts: tuple[int, ...]  # the number of segments in each refit
+
+    @property
+    def refits(self) -> int:
+        return len(self.counts)
 
 
-def stability(search: Search, model: SegmentModel, progress: Progress = silent) -> Stability:
-    """Refit on bootstrap draws. Fresh starts race the model itself, which alone would flatter it."""
-    searcher, mixture, k = search.sweep.searcher, model.mixture, model.mixture.k
-    sample, done = searcher.sample, [0]
-    labels = mixture.score(sample).responsibilities.argmax(1)
+def stability(search: Search, model: SegmentModel, automatic: bool = True, progress: Progress = silent) -> Stability:
+    """If the search chose the number of segments, which `automatic` says, each refit chooses it anew."""
+    everyone, sample, k, done = search.population, search.pool.sample, model.k, list[int]()
+    size = max(min(sample.n, int(DRAWN * everyone.size)), 1)
+    labels = model.by_segment(model.mixture.score(sample).responsibilities).argmax(1)
 
-    def refit(draw: int) -> tuple[np.ndarray, np.ndarray]:
-        progress(done[0] / REFITS, f"Refit {min(done[0] + 1, REFITS)} of {REFITS}")
-        rng = searcher.rng(0, 3, draw)
-        weights = sample.weights * np.bincount(rng.integers(sample.n, size=sample.n), minlength=sample.n)
-        fit = searcher.race([mixture, *searcher.fresh(k, mixture.structure, rng, 4)], sample.reweighted(weights))
-        again = fit.mixture.score(sample).responsibilities.argmax(1)
-        both = contingency(labels, again, (k, k), sample.weights)
-        overlap = both / np.maximum(both.sum(0) + both.sum(1)[:, None] - both, 1e-300)
+    def watched(*_: object) -> None:
+        progress(len(done) / REFITS, f"Search {min(len(done) + 1, REFITS)} of {REFITS}")
+
+    def refit(draw: int) -> tuple[int, np.ndarray, np.ndarray]:
+        pool = Pool(everyone.draw(size, np.random.default_rng([search.settings.seed, draw])), search.pool.shapes, draw)
+        pool.climb(watched)
+        done.append(draw)
+        overlaps, shares = np.zeros((2, k))
+        try:
+            chooser, ks = Chooser(pool, search.settings.cuts), search.settings.k if automatic else (k,)
+            found = chooser.within(ks) if ks else chooser.recommended
+        except InputError:  # the rows that are left bear no such model
+            return 0, overlaps, shares
+        rows = pool.factors.scores(sample) if found.candidate.shape.factored else sample
+        again = (found.mixture.score(rows).responsibilities @ np.eye(found.k)[list(found.segment_of)]).argmax(1)
+        both = contingency(labels, again, (k, found.k), None)
+        overlap = both / np.maximum(both.sum(0) + both.sum(1)[:, None] - both, 1)
         own, match = best_matching(overlap)
-        done[0] += 1
-        return overlap[own, match], np.bincount(again, weights, k)[match] / weights.sum()
+        overlaps[own], shares[own] = overlap[own, match], both.sum(0)[match] / sample.n
+        return found.k, overlaps, shares
 
-    overlaps, drawn = np.swapaxes(each(refit, range(REFITS)), 0, 1)
-    data = searcher.data
-    shares = np.bincount(mixture.score(data).responsibilities.argmax(1), data.weights, k) / data.weights.sum()
-    # Sampling error shrinks from the sample to all rows. A segment that came back as something else stays in doubt.
-    shrink = np.where(overlaps >= GRADES["fairly stable"], np.sqrt(sample.n / searcher.rows), 1.0)
-    margin = 1.96 * np.sqrt((((drawn - np.median(drawn, 0)) * shrink) ** 2).mean(0))
+    counts, overlaps, drawn = map(np.array, zip(*each(refit, range(REFITS)), strict=True))
+    rows = everyone.data
+    assigned = model.by_segment(model.mixture.score(rows).responsibilities).argmax(1)
+    weights = search.rows.usable * (1.0 if search.rows.weights is None else search.rows.weights)
+    shares = np.bincount(assigned, weights, k) / weights.sum()
+    # A draw's error is scaled to that of all the rows. A segment that came back as something else stays in doubt.
+    scale = np.where(overlaps >= GRADES["fairly stable"], size / max(everyone.size - size, 1), 1.0)
+    borders = ((drawn - np.bincount(labels, minlength=k) / sample.n) ** 2 * scale).mean(0)
+    margin = np.sqrt(T_QUANTILE**2 * borders + 1.96**2 * shares * (1 - shares) / everyone.size)
     jaccard = overlaps.mean(0)
     intervals = np.clip(np.c_[shares - margin, shares + margin], 0.0, 1.0)
-    overall = min(float(shares @ jaccard), float(jaccard.min()) + 0.1)  # never far above the weakest segment
-    return Stability(_grade(overall), tuple(map(_grade, jaccard)), jaccard, intervals, REFITS)
+    overall = min(float(shares @ jaccard), float(jaccard.min()) + ABOVE_WEAKEST)
+    return Stability(_grade(overall), tuple(map(_grade, jaccard)), jaccard, intervals, tuple(counts.tolist()))
 
 
 def _grade(overlap: float) -> str:

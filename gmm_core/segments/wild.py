@@ -1,30 +1,49 @@
-"""Rows so far from the rest that they would bend a segment, or get one of their own."""
+"""Rows so far from the rest that they would bend a segment, and small groups that a sample would miss."""
 
 import numpy as np
 
-FENCE = 3.5  # spreads beyond the outer hundredth of a column
-COMPANY = 20  # far rows that lie together are a rare group
+TAIL = 0.02  # of a column at either end, where its bulk ends
+FENCE = 3.5  # spreads beyond the bulk
+COMPANY = 20  # far rows that lie together are not wild
+MOST_WILD = 0.1  # any more, and they are what the table is like
 PROBED = 1000
 
 
-def wild_rows(values: np.ndarray) -> np.ndarray:
-    """Which rows of scaled values (n, d) are far out in some column, and have too little company to be a group."""
-    n, d = values.shape
-    wild = np.zeros(n, bool)
+def far_rows(values: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Of scaled values (n, d): which rows are far out and alone, and the rows of each group that is far out."""
+    far, groups = np.zeros(len(values), bool), []
     for column in values.T:
-        seen = np.sort(column[~np.isnan(column)])
-        if len(seen) >= 20:
-            cut = max(len(seen) // 50, min(len(seen) // 20, COMPANY // 2))
-            low, high = seen[cut], seen[-1 - cut]
-            reach = FENCE * max((high - low) / 4, 1.0)
-            wild |= (column < low - reach) | (column > high + reach)
-    far = np.flatnonzero(wild)
-    if len(far) >= COMPANY:
-        points = np.nan_to_num(values[far])
-        probes = points[np.argsort(points.sum(1))[:: 1 + len(far) // PROBED]]
-        needed = max(COMPANY * len(probes) / len(far), 0.1 * len(probes))
-        for start in range(0, len(far), PROBED):
-            part = points[start : start + PROBED]
-            distances = (part**2).sum(1)[:, None] + (probes**2).sum(1) - 2 * part @ probes.T
-            wild[far[start : start + PROBED]] = (distances < 4 * d + 8).sum(1) < needed
-    return wild if wild.mean() <= 0.1 else np.zeros(n, bool)
+        seen = np.sort(column)[: np.count_nonzero(~np.isnan(column))]
+        if len(seen) < COMPANY:
+            continue
+        cut = max(int(len(seen) * TAIL), min(len(seen) // 20, COMPANY // 2))
+        reach = FENCE * max((seen[-1 - cut] - seen[cut]) / 4, 1.0)
+        for sign, end in (-1, seen[cut]), (1, seen[-1 - cut]):
+            if sign * (seen[-1 if sign > 0 else 0] - end) > reach:
+                beyond = sign * (column - end) / reach
+                far |= beyond > 1
+                if _stands_apart(beyond):
+                    groups.append(np.flatnonzero(beyond > 1))
+    rows = np.flatnonzero(far)
+    if len(rows) >= COMPANY:
+        far[rows] = _alone(np.nan_to_num(values[rows]))
+    wild = far if far.mean() <= MOST_WILD else np.zeros(len(values), bool)
+    return wild, [own for rows in groups if len(own := rows[~wild[rows]]) >= COMPANY]
+
+
+def _stands_apart(beyond: np.ndarray) -> bool:
+    """Whether the values past the fence, at 1, are a group. A tail is thicker just inside it, or else far flung."""
+    outside = beyond[beyond > 1]
+    low, middle, high = np.quantile(outside, [0.25, 0.5, 0.75])
+    return bool(len(outside) > np.count_nonzero((beyond > 0.5) & (beyond <= 1)) and middle > 3 * (high - low))
+
+
+def _alone(points: np.ndarray) -> np.ndarray:
+    """Which of the far rows (m, d) have too few of the others within about two spreads a column."""
+    probes = points[np.argsort(points.sum(1))[:: 1 + len(points) // PROBED]]
+    needed = max(COMPANY * len(probes) / len(points), 0.1 * len(probes))
+    near = []
+    for part in np.array_split(points, 1 + len(points) // PROBED):
+        distances = (part**2).sum(1)[:, None] + (probes**2).sum(1) - 2 * part @ probes.T
+        near.append((distances < 4 * points.shape[1] + 8).sum(1))
+    return np.concatenate(near) < needed

@@ -69,13 +69,15 @@ def feature_controls(table: Table, recipe: Recipe | None) -> None:
             help="A log keeps a few large amounts from making segments of their own. Results stay in the file's units.",
             **bound("logs", logged, partial(_set_logs, logged)),
         )
-    first, second = st.columns(2)
+    first, second, third = st.columns(3)
     varying = [column.name for column in table.with_role("measure", "category")]
     hint = "Known labels or results, such as churn or faults. The fit never sees them; they describe and check it."
     column_choice(first, "Outcome (optional)", "outcome", choices.outcome, varying, hint, _set_outcome)
     numeric = [column.name for column in table.columns if column.numbers is not None]
-    hint = "Whole numbers count rows. Any others are relative."
-    column_choice(second, "Row weight (optional)", "weight", choices.weight, numeric, hint)
+    hint = "How much each row stands for, as in a survey. Only the ratios matter, and they add no evidence."
+    column_choice(second, "Sampling weight (optional)", "weight", choices.weight, numeric, hint)
+    hint = "How many times each row occurs, in a file that lists equal rows once."
+    column_choice(third, "Row count (optional)", "count", choices.count, numeric, hint)
 
 
 def column_choice(
@@ -95,10 +97,8 @@ def column_choice(
 def _feature_choice(table: Table, recipe: Recipe | None) -> None:
     plan = current().plan
     choices = plan.features
-    offered = [
-        c.name for c in table.with_role("measure", "category") if c.name not in (choices.outcome, choices.weight)
-    ]
-    wanted = [*plan.include, *(c.name for c in table.with_role("measure") if c.name not in choices.exclude)]
+    offered = [c.name for c in table.with_role("measure", "category") if c.name not in choices.special]
+    wanted = [*plan.include, *(c.name for c in table.with_role("measure", "category") if c.name not in choices.exclude)]
     used = [name for name in offered if name in (recipe.features if recipe else wanted)]
     # An emptied box stays empty, so that the visitor can clear it and then pick a few.
     emptied = st.session_state.get(widget_key("features")) == [] and not (plan.include or choices.exclude)

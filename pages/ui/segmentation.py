@@ -56,7 +56,7 @@ def search_with(settings: Settings) -> None:
 
 def choose(k: int | None, structure: str | None = None) -> None:
     """Use the best model with so many segments, of this structure if one is given. None is the recommendation."""
-    change(chosen_k=k, chosen_structure=structure)
+    change(chosen_k=k, chosen_structure=structure, edits=())
 
 
 def stability_of(project: Project) -> Stability | None:

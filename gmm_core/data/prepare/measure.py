@@ -1,18 +1,27 @@
 """A measure's way from the file's units to the model's and back, and how that is learned."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gmm_core.robust import robust_spread, weighted_quantile
+
 _QUANTILES = 20_001
-# A share of the rows, and a multiple of the neighbouring values' rows: at zero or an end, and anywhere else.
-_SPIKE, _INNER_SPIKE = (0.08, 3), (0.12, 8)
+# A bell with a rounding step of a third of its deviation has this share on its commonest value. Past that, the ties
+# shape the column more than the amounts do.
+COARSE_SHARE, COARSE_ROWS = 0.13, 8
+KNOTS = 24
 
 
 @dataclass(frozen=True)
 class Measure:
-    """(f(x) - centre) / scale, where f is x itself or log(1 + x / shift), mirrored for x below zero."""
+    """(f(x) - centre) / scale, where f is x itself or log(1 + x / shift), mirrored for x below zero.
+
+    With `knots`, that is then interpolated to their `scores`, and goes on with a slope of 1 past either end.
+    """
 
     name: str
     centre: float
@@ -20,30 +29,49 @@ class Measure:
     step: float  # of rounding, in the file's units
     shift: float | None = None
     fill_codes: tuple[float, ...] = ()  # missing in any later file too, however few times they occur there
-    spikes: tuple[float, ...] = ()  # values that so many rows share that being at one is modelled apart from the amount
+    spikes: tuple[
+        float, ...
+    ] = ()  # in models of format 1: values that are fitted as a category, apart from the amounts
+    knots: tuple[float, ...] = ()  # rising, in the file's units: for ratings, counts and mostly-zero amounts
+    scores: tuple[float, ...] = ()
 
     @property
     def logged(self) -> bool:
         return self.shift is not None
 
-    def forward(self, values: ArrayLike) -> np.ndarray:
+    def scaled(self, values: ArrayLike) -> np.ndarray:
+        """The values in the model's units, but for the knots."""
         x = np.asarray(values, dtype=float)
         if self.shift is not None:
             x = np.copysign(np.log1p(np.abs(x) / self.shift), x)
         return (x - self.centre) / self.scale
 
+    def forward(self, values: ArrayLike) -> np.ndarray:
+        scaled = self.scaled(values)
+        return _along(scaled, self.scaled(self.knots), np.array(self.scores)) if self.knots else scaled
+
     def backward(self, values: ArrayLike) -> np.ndarray:
-        y = np.asarray(values, dtype=float) * self.scale + self.centre
+        y = np.asarray(values, dtype=float)
+        if self.knots:
+            y = _along(y, np.array(self.scores), self.scaled(self.knots))
+        y = y * self.scale + self.centre
         return y if self.shift is None else np.copysign(np.expm1(np.abs(y)), y) * self.shift
 
     def mean_of(self, centres: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """The means in the file's units of normal curves in the model's, by Gauss-Hermite quadrature."""
-        nodes, weights = np.polynomial.hermite_e.hermegauss(9 if self.logged else 1)
-        return self.backward(centres[:, None] + spreads[:, None] * nodes) @ weights / weights.sum()
+        nodes, weights = np.polynomial.hermite_e.hermegauss(9 if self.logged or self.knots else 1)
+        values = self.backward(centres[:, None] + spreads[:, None] * nodes)
+        if self.knots:  # a score below that of the zeros stands for a zero too
+            values = np.clip(values, self.knots[0], self.knots[-1])
+        return values @ weights / weights.sum()
 
     def log_slope(self, values: np.ndarray) -> np.ndarray | float:
         """The log of the derivative of `forward` at values in the file's units."""
-        return -np.log(self.scale if self.shift is None else self.scale * (self.shift + np.abs(values)))
+        slope = -np.log(self.scale if self.shift is None else self.scale * (self.shift + np.abs(values)))
+        if not self.knots:
+            return slope
+        stretches = np.log(np.diff(self.scores) / np.diff(self.scaled(self.knots)))
+        return slope + stretches[np.searchsorted(self.knots[1:-1], values)]
 
     @property
     def model_step(self) -> float:
@@ -65,50 +93,63 @@ class Measure:
         return codes
 
 
+def _along(values: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    return np.interp(values, knots, scores) + values - np.clip(values, knots[0], knots[-1])
+
+
 def learn_measure(
-    name: str, values: np.ndarray, weights: np.ndarray | None, log: bool | None, find_spikes: bool = True
+    name: str, values: np.ndarray, weights: np.ndarray | None, log: bool | None, ranked: bool = False
 ) -> Measure | None:
-    """The transform for a column with NaN gaps, or None if it does not vary. `log` overrides the test for skew."""
+    """The transform for a column with NaN gaps, or None if it does not vary. `log` overrides the test for skew.
+
+    With `ranked`, a column in which many rows share one value is put on normal scores.
+    """
     seen = ~np.isnan(values) if weights is None else ~np.isnan(values) & (weights > 0)
     ordered = np.sort(values[seen])
     if not len(ordered) or ordered[0] == ordered[-1]:
         return None
-    typical = _quantiles(ordered, None if weights is None else weights[seen][np.argsort(values[seen])])
-    spikes = _spikes(typical) if find_spikes and len(ordered) >= 50 else ()
-    if spikes:
-        ordered, typical = (part[~np.isin(part, spikes)] for part in (ordered, typical))
+    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
+    if weights is not None:
+        typical = weighted_quantile(values[seen], shares, weights[seen])
+    else:
+        typical = ordered if len(ordered) <= _QUANTILES else ordered[(shares * len(ordered)).astype(int)]
     amounts = -typical[::-1] if (typical > 0).mean() <= 0.01 < (typical < 0).mean() else typical  # such as debits
     positive = amounts[amounts > 0]
-    measure = logged = Measure(name, 0.0, 1.0, _rounding_step(ordered), spikes=spikes)
+    measure = logged = Measure(name, 0.0, 1.0, _rounding_step(ordered))
     if len(positive):
         logged = replace(measure, shift=max(float(positive[len(positive) // 2]) / 4, measure.step))
     if log or (log is None and _is_skewed_amount(amounts, logged)):
         measure = logged
     if typical[0] == typical[-1]:
         typical = ordered
-    centre, scale = _centre_and_scale(measure.forward(typical))
-    return replace(measure, centre=centre, scale=scale)
+    centre, scale = robust_spread(measure.forward(typical))
+    measure = replace(measure, centre=centre, scale=scale)
+    return _on_normal_scores(measure, typical, len(ordered)) if ranked else measure
 
 
-def _spikes(ordered: np.ndarray) -> tuple[float, ...]:
-    """Values such as zero, a ceiling or a filled-in mean, which hold many rows and far more than their neighbours."""
-    values, counts = np.unique(ordered, return_counts=True)
-    spikes = []
-    for i in np.flatnonzero(counts >= max(_SPIKE[0] * len(ordered), 8)):
-        share, times = _SPIKE if values[i] in (0, values[0], values[-1]) else _INNER_SPIKE
-        neighbours = np.r_[counts[max(i - 2, 0) : i], counts[i + 1 : i + 3], 0]
-        if counts[i] >= max(share * len(ordered), times * neighbours.max()):
-            spikes.append(float(values[i]))
-    return tuple(spikes) if len(values) - len(spikes) >= 3 else ()
+def _on_normal_scores(measure: Measure, ordered: np.ndarray, rows: int) -> Measure:
+    """With knots at each common value and at even steps of the score between them, if any value is common."""
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    shares = np.diff(starts, append=len(ordered)) / len(ordered)
+    if shares.max() < max(COARSE_SHARE, COARSE_ROWS / rows):
+        return measure
+    steps = [NormalDist().cdf(z) for z in np.linspace(-3, 3, KNOTS)]
+    common = np.flatnonzero(shares >= 1 / KNOTS)
+    picks = np.r_[0, len(shares) - 1, np.searchsorted(np.cumsum(shares), steps), common - 1, common, common + 1]
+    picks = np.unique(np.clip(picks, 0, len(shares) - 1))
+    picks = picks[np.append(True, np.diff(measure.scaled(ordered[starts[picks]])) > 0)]
+    scores = normal_scores(shares, picks)
+    return replace(measure, knots=tuple(ordered[starts[picks]].tolist()), scores=scores)
 
 
-def _quantiles(ordered: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Sorted values that stand for the column: few, of equal weight, and the same for any order of rows."""
-    shares = (np.arange(_QUANTILES) + 0.5) / _QUANTILES
-    if weights is None:
-        return ordered if len(ordered) <= _QUANTILES else ordered[(shares * len(ordered)).astype(int)]
-    total = np.cumsum(weights)
-    return ordered[np.searchsorted(total, shares * total[-1])]
+def normal_scores(shares: np.ndarray, picks: Iterable[int]) -> tuple[float, ...]:
+    """Where some of a column's ordered values lie if a normal curve is cut into their shares: each slice's mean."""
+    bell, borders = NormalDist(), np.clip(np.append(0, np.cumsum(shares)) / shares.sum(), 1e-15, 1 - 1e-15)
+
+    def height(i: int) -> float:
+        return bell.pdf(bell.inv_cdf(borders[i]))
+
+    return tuple(float((height(i) - height(i + 1)) / (borders[i + 1] - borders[i])) for i in picks)
 
 
 def _is_skewed_amount(ordered: np.ndarray, logged: Measure) -> bool:
@@ -138,15 +179,6 @@ def _two_bells(ordered: np.ndarray) -> float:
 def _skew(values: np.ndarray) -> float:
     z = (values - values.mean()) / np.ptp(values)
     return float((z * z * z).mean() / (z * z).mean() ** 1.5)
-
-
-def _centre_and_scale(values: np.ndarray) -> tuple[float, float]:
-    """The median, and the standard deviation of the values that are not wild."""
-    centre = float(np.median(values))
-    distance = np.abs(values - centre)
-    reach = np.quantile(distance[distance > 0], 0.8, method="lower")
-    tame = values[distance <= 6 * reach]
-    return centre, float(((tame - centre) / reach).std() * reach) or float(reach)
 
 
 def _rounding_step(ordered: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """Answers that have an order, such as 1 to 5 or "Disagree" to "Agree"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 MOST_ANSWERS = 11  # a scale from 0 to 10
 
@@ -48,7 +48,8 @@ def answer_order(levels: Sequence[str]) -> tuple[str, ...] | None:
         {word: place for place, words in enumerate(ladder.split(", ")) for word in words.split("/")}
         for ladder in _LADDERS
     )
-    for place_of in (_number, *(ladder.get for ladder in ladders), _opinion):
+    readers: list[Callable[[str], float | None]] = [_number, *(ladder.get for ladder in ladders), _opinion]
+    for place_of in readers:
         places = [place for text in texts if (place := place_of(text)) is not None]
         if len(set(places)) == len(levels):
             return tuple(level for _, level in sorted(zip(places, levels, strict=True)))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmm_core.data.levels import level_key, recoded
-from gmm_core.data.prepare.measure import Measure, learn_measure
+from gmm_core.data.prepare.measure import Measure, learn_measure, normal_scores
+from gmm_core.data.prepare.ordered import answer_order
 from gmm_core.data.prepare.repeats import repeated_columns
 from gmm_core.data.table import Column, Table
 from gmm_core.data.wording import counted, listed, quoted
@@ -25,6 +26,13 @@ class Choices:
     outcome: str | None = None
     weight: str | None = None
     logs: tuple[tuple[str, bool], ...] = ()
+    count: str | None = None  # how many times each row occurs, where `weight` is only how much it stands for
+
+    @property
+    def special(self) -> dict[str, str]:
+        """The columns that are never features, each with its use."""
+        uses = {"outcome": self.outcome, "weight": self.weight, "count": self.count}
+        return {name: use for use, name in uses.items() if name}
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Category:
     name: str
     levels: tuple[str, ...]
     pooled: tuple[str, ...] = ()
+    scores: tuple[float, ...] = ()  # of ordered answers, one for each level: these are fitted beside the measures
 
     @property
     def places(self) -> dict[str, int]:
@@ -51,10 +60,11 @@ class Category:
 class Rows:
     """A table's features in the model's units."""
 
-    values: np.ndarray  # (n, d), NaN where missing
-    codes: np.ndarray  # (n, c), -1 where missing: the categories, then the spike of each measure that has any
+    values: np.ndarray  # (n, d), NaN where missing: the measures, then the ordered categories
+    codes: np.ndarray  # (n, c), -1 where missing: the other categories, then the spike of each measure that has any
     levels: tuple[int, ...]
-    weights: np.ndarray | None
+    weights: np.ndarray | None  # the counts times the sampling weights, which are scaled to leave their sum as it is
+    counts: np.ndarray | None
     log_jacobian: np.ndarray  # (n,): added to a log density in model units, it gives one in the file's
     steps: np.ndarray  # (d,)
     usable: np.ndarray  # (n,): the row has an observed feature
@@ -66,23 +76,47 @@ class Recipe:
     categories: tuple[Category, ...] = ()
     notes: tuple[str, ...] = ()
     weight: str | None = None
+    count: str | None = None
+
+    @property
+    def weighing(self) -> tuple[str, ...]:
+        """The columns whose product is a row's weight."""
+        return tuple(name for name in (self.weight, self.count) if name)
 
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(m.name for m in self.measures) + tuple(c.name for c in self.categories)
 
     @property
+    def ordered(self) -> tuple[Category, ...]:
+        return tuple(c for c in self.categories if c.scores)
+
+    @property
+    def unordered(self) -> tuple[Category, ...]:
+        return tuple(c for c in self.categories if not c.scores)
+
+    @property
+    def numeric(self) -> tuple[str, ...]:
+        """The name of each column of `Rows.values`."""
+        return tuple(m.name for m in self.measures) + tuple(c.name for c in self.ordered)
+
+    @property
+    def coarse(self) -> np.ndarray:
+        """Which columns of `Rows.values` are on normal scores."""
+        return np.array([bool(m.knots) for m in self.measures] + [True] * len(self.ordered), bool)
+
+    @property
     def levels(self) -> tuple[int, ...]:
         """The number of levels in each column of `Rows.codes`."""
-        return (*(len(c.levels) for c in self.categories), *(len(m.spikes) + 1 for m in self.measures if m.spikes))
+        return (*(len(c.levels) for c in self.unordered), *(len(m.spikes) + 1 for m in self.measures if m.spikes))
 
     def apply(self, table: Table) -> Rows:
         """Prepare a table's rows, matching columns by name. A table without the weight column has no weights."""
         if lacking := [name for name in self.features if name not in table]:
             raise InputError(f"The table lacks {counted(len(lacking), 'column')} of the model: {quoted(lacking, 20)}.")
         n = table.n_rows
-        values, log_jacobian, usable = np.empty((len(self.measures), n)), np.zeros(n), np.zeros(n, bool)
-        codes, spiked = np.empty((len(self.levels), n), np.int32), len(self.categories)
+        values, log_jacobian, usable = np.empty((len(self.numeric), n)), np.zeros(n), np.zeros(n, bool)
+        codes, spiked = np.empty((len(self.levels), n), np.int32), len(self.unordered)
         for j, measure in enumerate(self.measures):
             numbers = measure_values(measure, table)
             if measure.spikes:
@@ -93,12 +127,19 @@ class Recipe:
             values[j] = measure.forward(numbers)
             np.add(log_jacobian, measure.log_slope(numbers), out=log_jacobian, where=seen)
             usable |= seen
-        for j, category in enumerate(self.categories):
+        for j, category in enumerate(self.ordered, len(self.measures)):
+            answers = category.codes(table[category.name])
+            values[j] = np.append(category.scores, np.nan)[answers]
+            log_jacobian += np.append(np.log(np.gradient(category.scores)), 0.0)[answers]
+            usable |= answers >= 0
+        for j, category in enumerate(self.unordered):
             codes[j] = category.codes(table[category.name])
             usable |= codes[j] >= 0
-        weights = _weights(table[self.weight]) if self.weight and self.weight in table else None
-        steps = np.array([measure.model_step for measure in self.measures])
-        return Rows(values.T, codes.T, self.levels, weights, log_jacobian, steps, usable)
+        weights, counts = _weighed(
+            table, *(name if name and name in table else None for name in (self.weight, self.count))
+        )
+        steps = np.array([measure.model_step for measure in self.measures] + [0.0] * len(self.ordered))
+        return Rows(values.T, codes.T, self.levels, weights, counts, log_jacobian, steps, usable)
 
 
 def measure_values(measure: Measure, table: Table) -> np.ndarray:
@@ -110,34 +151,40 @@ def measure_values(measure: Measure, table: Table) -> np.ndarray:
     return np.where(np.isin(numbers, measure.fill_codes), np.nan, numbers) if measure.fill_codes else numbers
 
 
-def learn_recipe(table: Table, choices: Choices, spikes: bool = True) -> Recipe:
-    """Choose the features and learn their preparation. With `spikes`, a value such as a common zero is set apart."""
+def learn_recipe(table: Table, choices: Choices, ranks: bool = True) -> Recipe:
+    """Choose the features and learn their preparation.
+
+    With `ranks`, ordered answers and measures with many ties are put on normal scores, which hide an odd amount.
+    """
     if table.n_rows < 2:
         raise InputError(f"The table has only {counted(table.n_rows, 'row')}, and a fit needs more.")
-    weights = _weights(table[choices.weight]) if choices.weight else None
+    weights = _weighed(table, choices.weight, choices.count)[0]
     if weights is not None and np.count_nonzero(weights) < 2:
-        raise InputError(f"The weight column '{choices.weight}' gives weight to fewer than two rows.")
+        raise InputError(f"The column '{choices.weight or choices.count}' gives weight to fewer than two rows.")
     offered, notes = _offered(table, choices)
     numeric = [c for c in offered if c.role == "measure" or (choices.columns and _is_numeric_id(c))]
-    measures = _learn_measures(numeric, weights, {table[name].name: log for name, log in choices.logs}, spikes, notes)
-    categories = []
-    if choices.columns or not measures:
-        roles = ("category", "id", "text") if choices.columns else ("category",)
-        categories = _learn_categories([c for c in offered if c.role in roles and c not in numeric], notes)
+    measures = _learn_measures(numeric, weights, {table[name].name: log for name, log in choices.logs}, ranks, notes)
+    roles = ("category", "id", "text") if choices.columns else ("category",)
+    categories = _learn_categories([c for c in offered if c.role in roles and c not in numeric], notes)
+    if ranks:
+        categories = [_in_order(category, table[category.name], weights) for category in categories]
     if not measures and not categories:
         roles_found = listed((f"'{c.name}' is {c.role} ({c.reason})" for c in offered), 6) or "all were left out"
         raise InputError(f"No usable column: a fit needs a measure or a category that varies, but {roles_found}.")
-    if not measures and not choices.columns:
-        notes.append("The table has no measures, so its categories are the features.")
-    weight = table[choices.weight].name if choices.weight else None
-    if weight_unit(weights) != 1:
-        notes.append(f"The weights in '{weight}' are not whole counts, so they were scaled to average 1.")
-    return Recipe(tuple(measures), tuple(categories), tuple(notes), weight)
+    weight, count = (table[name].name if name else None for name in (choices.weight, choices.count))
+    return Recipe(tuple(measures), tuple(categories), tuple(notes), weight, count)
 
 
-def weight_unit(weights: np.ndarray | None) -> float:
-    """The weight that counts as one row. Whole numbers are counts; shares and survey weights are only relative."""
-    return 1.0 if weights is None or not (weights % 1).any() else float(weights[weights > 0].mean())
+def _weighed(table: Table, weight: str | None, count: str | None) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """The `weights` and the `counts` of `Rows`."""
+    counts = _weights(table[count], "count") if count else None
+    if count and counts is not None and (counts % 1).any():
+        raise InputError(f"The count column '{count}' must hold whole numbers. For shares, use it as the weight.")
+    if not weight:
+        return counts, counts
+    weights = _weights(table[weight], "weight") * (1.0 if counts is None else counts)
+    rows = np.count_nonzero(weights) if counts is None else counts[weights > 0].sum()
+    return weights * (rows / (weights.sum() or 1)), counts
 
 
 def _is_numeric_id(column: Column) -> bool:
@@ -146,9 +193,7 @@ def _is_numeric_id(column: Column) -> bool:
 
 def _offered(table: Table, choices: Choices) -> tuple[list[Column], list[str]]:
     """The columns that may be features, and notes on those that were asked for in vain."""
-    special = {
-        table[name].name: use for name, use in ((choices.outcome, "outcome"), (choices.weight, "weight")) if name
-    }
+    special = {table[name].name: use for name, use in choices.special.items()}
     excluded = {table[name].name for name in choices.exclude}
     asked = list(dict.fromkeys(table[name] for name in choices.columns))
     notes = [f"Left out '{c.name}': the {special[c.name]} is never a feature." for c in asked if c.name in special]
@@ -158,12 +203,12 @@ def _offered(table: Table, choices: Choices) -> tuple[list[Column], list[str]]:
 
 
 def _learn_measures(
-    columns: list[Column], weights: np.ndarray | None, logs: dict[str, bool], spikes: bool, notes: list[str]
+    columns: list[Column], weights: np.ndarray | None, logs: dict[str, bool], ranks: bool, notes: list[str]
 ) -> list[Measure]:
     values = {column.name: _finite_numbers(column) for column in columns}
     measures = {}
     for column in columns:
-        if measure := learn_measure(column.name, values[column.name], weights, logs.get(column.name), spikes):
+        if measure := learn_measure(column.name, values[column.name], weights, logs.get(column.name), ranks):
             measures[column.name] = replace(measure, fill_codes=column.fill_codes)
         else:
             notes.append(f"Left out '{column.name}': it does not vary.")
@@ -173,10 +218,8 @@ def _learn_measures(
         notes.append(f"Left out '{name}': it {'follows exactly from' if sources[1:] else 'repeats'} {quoted(sources)}.")
     if logged := [name for name, measure in measures.items() if measure.logged]:
         notes.append(f"Fitted on a log scale, which evens out skewed amounts: {quoted(logged, 8)}.")
-    if spiked := [name for name, measure in measures.items() if measure.spikes]:
-        notes.append(
-            f"Many rows share one value, such as zero, which is fitted apart from the amounts: {quoted(spiked, 8)}."
-        )
+    if ranked := [name for name, measure in measures.items() if measure.knots]:
+        notes.append(f"Fitted by rank, since many rows share one value, such as zero: {quoted(ranked, 8)}.")
     return list(measures.values())
 
 
@@ -203,6 +246,15 @@ def _learn_categories(columns: list[Column], notes: list[str]) -> list[Category]
     return categories
 
 
+def _in_order(category: Category, column: Column, weights: np.ndarray | None) -> Category:
+    """With its levels in order and a score for each, if they are ordered answers."""
+    if not (levels := answer_order(category.levels)):
+        return category
+    ordered = replace(category, levels=levels)
+    shares = np.bincount(ordered.codes(column) + 1, weights, len(levels) + 1)[1:]
+    return replace(ordered, scores=normal_scores(shares + 1e-9 * shares.sum(), range(len(levels))))
+
+
 def _finite_numbers(column: Column) -> np.ndarray:
     if column.infinite:
         raise InputError(
@@ -215,12 +267,12 @@ def _finite_numbers(column: Column) -> np.ndarray:
     return numbers
 
 
-def _weights(column: Column) -> np.ndarray:
+def _weights(column: Column, use: str) -> np.ndarray:
     weights = _finite_numbers(column)
     bad = ~(weights >= 0)
     if bad.any():
         raise InputError(
-            f"The weight column '{column.name}' needs a number of zero or more in every row, but has none in "
+            f"The {use} column '{column.name}' needs a number of zero or more in every row, but has none in "
             f"{counted(int(bad.sum()), 'row')} (first in row {bad.argmax() + 1:,})."
         )
     return weights

@@ -13,7 +13,6 @@ from gmm_core.progress import Progress
 
 CHEAP = 8e6  # rows x cost, up to which a pass over the rows is not worth saving
 SETTLING_STEPS = 200  # a fit that still creeps after this many is on a plateau
-TIE = 0.1  # BIC a row
 
 
 class Stage:
@@ -25,7 +24,7 @@ class Stage:
         self.tight = TOL if rows is searcher.data or not searcher.larger else 100 * TOL
         self._calls = itertools.count()
 
-    def carried(self, every_k: bool) -> Fits:
+    def carried(self) -> Fits:
         if self.rows is not self.before:
             self._move()
         settled, refined = set[Candidate](), set[Candidate]()
@@ -38,8 +37,6 @@ class Stage:
             self.fits |= dict(zip(rivals, each(self._refine, rivals), strict=True))
             if self.cheap and self.rows is not self.before:
                 self._grow(best)
-        if every_k and self.rows.n * self.rows.cost <= 4 * CHEAP and self.tight == TOL:
-            each(self._break_tie, list(fronts(self.fits)))
         return self.fits
 
     def _step(self, fit: Fit, max_iter: int = SETTLING_STEPS, tol: float = 0.0) -> Fit:
@@ -85,14 +82,6 @@ class Stage:
         if above in self.fits and not self.fits[above].estimated and self.fits[best].fault is None:
             starts = self.searcher.grown(self.fits[best].mixture, self.searcher.rng(above.k), 3, False)
             self._offer(above, self.searcher.race(starts, self.rows, holder=self.fits[above]))
-
-    def _break_tie(self, k: int) -> None:
-        """Where two structures are close, go on with both from the better, so that luck does not decide."""
-        first, *others = leaders({c: fit for c, fit in list(self.fits.items()) if c.k == k})
-        fit = self.fits[first]
-        if k > 1 and others and self.fits[others[0]].bic - fit.bic < TIE * fit.weight:
-            for c in first, others[0]:
-                self._offer(c, self.searcher.run(fit.mixture.restructured(c.structure), self.rows, 40))
 
     def _offer(self, c: Candidate, fit: Fit) -> None:
         sound, objective = merit(self.fits[c])

@@ -16,7 +16,6 @@ from gmm_core.progress import Progress, part_of, silent
 
 LEADS = ("VVV", "VVI", "EEE")  # searched thoroughly; the other structures start from their optima
 MOST_TILTED_COLUMNS = 200
-HANDFUL = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,16 +52,11 @@ def run_sweep(
     ks: Sequence[int],
     structures: Sequence[str],
     progress: Progress = silent,
-    on_fits: Callable[[Fits], None] | None = None,
-    every_k: bool = False,
 ) -> Sweep:
-    """Search upward in K on the sample, look back down, then carry every fit to all rows. on_fits sees each stage.
-
-    With `every_k`, the best model of each K up to a handful is searched for as hard as the best of all.
-    """
+    """Search upward in K on the sample, look back down, then carry every fit to all rows."""
     d, ks = searcher.data.d, sorted(set(ks))
     asked = [Candidate(k, code) for k in ks for code in STRUCTURES if code in structures]
-    skipped = {c: reason for c in asked if (reason := _impossible(c, d, searcher.rows))}
+    skipped = {c: reason for c in asked if (reason := shortfall(*c, d, searcher.rows))}
     # With one component or one column several structures are the same model. The freest is fitted for them all.
     twins = {(c.k, equivalent(c.structure, c.k, d)): c for c in asked if c not in skipped}
     searching = part_of(progress, 0.0, 0.5)
@@ -73,13 +67,11 @@ def run_sweep(
             searching((i / len(ks)) ** 1.5, f"Trying {k} group{'s' * (k > 1)}")
 
         fits |= _search(searcher, [c for c in twins.values() if c.k == k], fits, report)
-        if on_fits:
-            on_fits(dict(fits))
-    _look_back(searcher, fits, every_k, part_of(progress, 0.5, 0.7))
+    _look_back(searcher, fits, part_of(progress, 0.5, 0.7))
     stages, before = searcher.larger or [searcher.sample], searcher.sample
     for i, rows in enumerate(stages):
         stage = part_of(progress, 0.7 + 0.3 * i / len(stages), 0.7 + 0.3 * (i + 1) / len(stages))
-        fits, before = Stage(searcher, fits, before, rows, stage).carried(every_k), rows
+        fits, before = Stage(searcher, fits, before, rows, stage).carried(), rows
 
     every: Fits = {}
     for c in asked:
@@ -89,8 +81,7 @@ def run_sweep(
     return Sweep(searcher, every, skipped)
 
 
-def _impossible(candidate: Candidate, d: int, rows: int) -> str:
-    k, code = candidate
+def shortfall(k: int, code: str, d: int, rows: int) -> str:
     needed = k * math.ceil(fewest_rows(code, d))
     if not is_diagonal(code) and d > 1:
         if d > MOST_TILTED_COLUMNS:
@@ -153,12 +144,11 @@ def _lowest(fits: Fits) -> float:
     return min((fit.bic for fit in fits.values() if fit.fault is None), default=math.inf)
 
 
-def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress) -> None:
+def _look_back(searcher: Searcher, fits: Fits, progress: Progress) -> None:
     """Try the best models again from the fit with one more component, and shake them."""
     order = leaders(fits)
     front = {k: c for k, c in fronts(fits).items() if k > 1}
-    handful = [c for k, c in front.items() if k <= (min(HANDFUL, order[0].k + 1) if _costly(searcher) else HANDFUL)]
-    shaken = list(dict.fromkeys(order[:2] + handful if every_k else order[: 2 + len(fits) // 40]))
+    shaken = list(dict.fromkeys(order[: 2 + len(fits) // 40]))
 
     def descend(code: str) -> None:
         for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):
@@ -171,9 +161,7 @@ def _look_back(searcher: Searcher, fits: Fits, every_k: bool, progress: Progress
     def shake(c: Candidate) -> None:
         progress(shaken.index(c) / len(shaken), "Looking for better fits")
         rng = searcher.rng(c.k)
-        if every_k and c.k > 1:
-            fits[c] = searcher.race(searcher.fresh(c.k, c.structure, rng, 8), holder=fits[c])
-        fits[c] = searcher.improved(fits[c], rng, 3 if every_k and c.k <= HANDFUL else 1)
+        fits[c] = searcher.improved(fits[c], rng, 1)
 
     lowest = {k: fits[c].bic for k, c in front.items()}
     each(descend, list(dict.fromkeys(c.structure for c in [*front.values(), *order[:6]])))

@@ -74,6 +74,7 @@ class ChoicesRecord(Record):
     outcome: str | None
     weight: str | None
     logs: tuple[tuple[str, bool], ...]
+    count: str | None = None
 
 
 class SettingsRecord(Record):
@@ -81,8 +82,9 @@ class SettingsRecord(Record):
 
     k: tuple[Counting, ...]
     structures: tuple[str, ...]
-    family: str
+    family: str | None
     seed: Seed
+    all_candidates: bool = False
 
 
 class RollUpRecord(Record):

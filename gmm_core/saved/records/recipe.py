@@ -1,5 +1,6 @@
 """How a table becomes the numbers that the mixtures see."""
 
+from itertools import pairwise
 from typing import Annotated
 
 from msgspec import Meta
@@ -7,6 +8,10 @@ from msgspec import Meta
 from gmm_core.data.prepare.measure import Measure
 from gmm_core.data.prepare.recipe import Category, Recipe
 from gmm_core.saved.records.base import LARGEST, Number, Positive, Record, need
+
+
+def _rising(values: tuple[float, ...]) -> bool:
+    return all(a < b for a, b in pairwise(values))
 
 
 class MeasureRecord(Record):
@@ -19,6 +24,12 @@ class MeasureRecord(Record):
     shift: Positive | None
     fill_codes: tuple[Number, ...]
     spikes: tuple[Number, ...]
+    knots: tuple[Number, ...] = ()
+    scores: tuple[Number, ...] = ()
+
+    def __post_init__(self) -> None:
+        need(len(self.knots) == len(self.scores) != 1, "a measure needs a score for each of two or more knots")
+        need(_rising(self.knots) and _rising(self.scores), "a measure's knots and scores should rise")
 
 
 class CategoryRecord(Record):
@@ -27,6 +38,11 @@ class CategoryRecord(Record):
     name: str
     levels: Annotated[tuple[str, ...], Meta(min_length=1)]
     pooled: tuple[str, ...]
+    scores: tuple[Number, ...] = ()
+
+    def __post_init__(self) -> None:
+        sound = len(self.scores) == len(self.levels) > 1 and _rising(self.scores)
+        need(sound or not self.scores, "ordered levels need a rising score each")
 
 
 class RecipeRecord(Record):
@@ -36,6 +52,7 @@ class RecipeRecord(Record):
     categories: tuple[CategoryRecord, ...]
     notes: tuple[str, ...]
     weight: str | None
+    count: str | None = None
 
     def __post_init__(self) -> None:
         features = self.restore().features

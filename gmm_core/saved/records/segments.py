@@ -22,7 +22,7 @@ class SegmentsRecord(Record):
 
     def __post_init__(self) -> None:
         recipe, mixture, k = self.recipe.restore(), self.mixture.restore(), len(self.names)
-        columns = (len(recipe.measures), recipe.levels)
+        columns = (len(recipe.numeric), recipe.levels)
         need((mixture.d, mixture.levels) == columns, "the mixture does not match the columns")
         sizes = {len(self.numbers), len(self.typed), len(self.colours), len(set(self.segment_of))}
         need(sizes == {k}, "each segment needs a component, one name, one number and one colour")

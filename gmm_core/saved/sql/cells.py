@@ -7,6 +7,8 @@ how the reader would take the cell. Rows with equal keys are scored once, and a 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from gmm_core.data.levels import BARE_NUMBER, level_key
 from gmm_core.data.options import Reading, ReadOptions
 from gmm_core.data.prepare.measure import Measure
@@ -41,7 +43,12 @@ def cells_of(recipe: Recipe, reading: Reading, sql: Dialect) -> Cells:
         key = f"level_{j}"
         cells.keys[key] = level_code(category, reading, sql)
         cells.present.append(f"{key} <> {NO_CODE}")
-        cells.codes.append(key)
+        if category.scores:
+            whens = " ".join(f"WHEN {code} THEN {sql.number(score)}" for code, score in enumerate(category.scores))
+            cells.values.append(f"CASE {key} {whens} ELSE 0 END")
+            cells.seen.append(cells.present[-1])
+        else:
+            cells.codes.append(key)
     cells.codes.extend(spikes)
     return cells
 
@@ -68,10 +75,23 @@ def number_key(name: str, fill_codes: Sequence[float], reading: Reading, sql: Di
     return f"CASE WHEN {usable} THEN {value} WHEN {absent} THEN {missing} END"
 
 
-def _scaled(measure: Measure, key: str, sql: Dialect) -> str:
+def _scaled(measure: Measure, number: str, sql: Dialect) -> str:
+    key = number
     if measure.shift is not None:
         key = f"SIGN({key}) * LN(1 + ABS({key}) / {sql.number(measure.shift)})"
-    return f"({key} - {sql.number(measure.centre)}) / {sql.number(measure.scale)}"
+    scaled = f"({key} - {sql.number(measure.centre)}) / {sql.number(measure.scale)}"
+    if not measure.knots:
+        return scaled
+    knots, scores = measure.scaled(measure.knots), np.array(measure.scores)
+    slopes = [1.0, *(np.diff(scores) / np.diff(knots)), 1.0]
+    lines = [
+        f"{sql.number(scores[i])} + {sql.number(slope)} * ({scaled} - {sql.number(knots[i])})"
+        for i, slope in zip([0, *range(len(knots))], slopes, strict=True)
+    ]
+    whens = (
+        f"WHEN {number} < {sql.number(knot)} THEN {line}" for knot, line in zip(measure.knots, lines, strict=False)
+    )
+    return f"CASE {' '.join(whens)} ELSE {lines[-1]} END"
 
 
 def _spike_code(measure: Measure, key: str, sql: Dialect) -> str:

@@ -65,11 +65,12 @@ def select(saved: SavedModel, table: str, dialect: str, from_log: bool, as_of: s
 
 def _optional(saved: SavedModel, model: SegmentModel) -> list[int]:
     """The measures that a row may lack: all, or else those with spikes and those most often missing."""
-    measures, outlines = model.recipe.measures, saved.baseline.columns
+    recipe, spiked = model.recipe, {measure.name for measure in model.recipe.measures if measure.spikes}
     if model.mixture.width == 1:
         return list(range(model.mixture.d))
-    order = sorted(range(len(measures)), key=lambda j: (not measures[j].spikes, -outlines[j].shares[-1]))
-    return sorted(order[: max(MOST_OPTIONAL, sum(bool(measure.spikes) for measure in measures))])
+    missing = {name: column.shares[-1] for name, column in zip(recipe.features, saved.baseline.columns, strict=True)}
+    order = sorted(range(model.mixture.d), key=lambda j: (recipe.numeric[j] not in spiked, -missing[recipe.numeric[j]]))
+    return sorted(order[: max(MOST_OPTIONAL, len(spiked))])
 
 
 def _prepared(cells: Cells) -> Step:
@@ -112,7 +113,7 @@ def _comments(model: SegmentModel, required: Iterable[int], log: RollUp | None, 
         lines.append(f"It is a log, and the result has one row for each '{log.per}'.")
     elif log:
         lines.append(f"It has one row for each '{log.per}', as --out writes them. For the log itself, use --from-log.")
-    if names := [model.recipe.measures[j].name for j in required]:
+    if names := [model.recipe.numeric[j] for j in required]:
         lines.append(f"A row gets NULL if it lacks any of {quoted(names, 30)}.")
     shown = ("".join(c if c.isprintable() else " " for c in line) for line in lines)
     return "\n".join(f"-- {part}" for line in shown for part in textwrap.wrap(line, 110))

@@ -1,68 +1,58 @@
 """A recommendation in plain words."""
 
-from collections.abc import Sequence
-
 from gmm_core.data.wording import counted
-from gmm_core.engine.search.sweep import Candidate, Sweep
-from gmm_core.engine.structures import STRUCTURES
-from gmm_core.segments.choose.recommendation import Advice
-
-_OBJECTIONS = {
-    "small": "one of its segments is too small",
-    "blurred": "some of its segments run into each other, with no thinner stretch between them",
-    "slight": "its extra segments only cut the same groups into pieces",
-    "chance": "an even spread of the rows, or chance, explains them as well",
-}
+from gmm_core.segments.choose.borders import Border
+from gmm_core.segments.choose.partitions import Partition
+from gmm_core.segments.choose.recommendation import Chooser
 
 
-def objection(kind: str) -> str:
-    """Why a sound fit is not recommended, as a sentence."""
-    return f"{_OBJECTIONS[kind].capitalize()}."
-
-
-def headline(advice: Advice, tried: Sequence[int]) -> str:
-    k = advice.candidate.k
-    if len(tried) == 1:
+def headline(chooser: Chooser, chosen: Partition, asked: bool) -> str:
+    """`asked` says that the user gave the number of segments."""
+    k, evidence = chosen.k, chooser.evidence(chosen)
+    if evidence == "none" and k > 1:
+        return f"The data is one cloud with no distinct groups, cut here into {k} tiers."
+    if asked:
         return f"This is the best way found to make {counted(k, 'segment')}."
     if k == 1:
-        return "The data shows no distinct groups."
-    return f"The data falls into {k} segments."
+        return "The data shows no distinct groups." if evidence == "none" else "All the rows are one segment."
+    return f"The data falls into {k} " + ("distinct segments." if evidence == "distinct" else "overlapping segments.")
 
 
-def reason(advice: Advice, sweep: Sweep, tried: Sequence[int]) -> str:
-    chosen, lowest = advice.candidate, sweep.lowest_bic
-    if chosen.k == 1 and lowest.k == 1:
-        return "No split fits well enough to pay for its extra parameters." if len(tried) > 1 else ""
-    text = ""
-    if chosen.k > 1:
-        shapes = f" Their shapes: {STRUCTURES[chosen.structure]}." if sweep.searcher.data.d > 1 else ""
-        text = f"These segments give the best balance of fit, simplicity and separation.{shapes} "
-        if advice.has_cuts:
-            text += "Some of them shade into each other, so rows near those borders could go either way. "
-        if chosen in advice.objections:
-            text = f"No fit has clear borders all round, so take these as a rough division.{shapes} "
-    if len(tried) == 1:  # "the lowest BIC" would read as a claim about other numbers of segments
-        return text.strip()
-    if lowest == chosen:
-        return text + "This model also has the lowest BIC."
-    other = " of another shape" * (lowest.k == chosen.k)
-    why = _OBJECTIONS.get(advice.objections.get(lowest, ""), "it leaves more rows torn between segments")
-    return text + f"The lowest BIC goes to {counted(lowest.k, 'segment')}{other}, but {why}."
+def reason(chooser: Chooser, chosen: Partition, lowest: Partition | None) -> str:
+    """What the evidence means, and how the choice stands to the fit with the `lowest` BIC, if that is of interest."""
+    evidence = chooser.evidence(chosen)
+    if chosen.k == 1:
+        said = []
+        if evidence == "none":
+            said.append("The rows do not thin out anywhere, and several groups explain them no better than one cloud.")
+        if chosen == chooser.recommended and chooser.cuts:
+            said.append("No cut into tiers both matters and comes back when the rows are drawn again.")
+    elif evidence == "none":
+        said = ["Tiers are a convenient division: their borders are a choice, and rows near one could go either way."]
+        if chosen == chooser.recommended:
+            said.append("These differ in ways that matter, and come back when the rows are drawn again.")
+    elif evidence == "distinct":
+        said = ["The rows thin out between these segments."]
+    elif chosen.weakest == Border.BELLS:
+        said = ["Several groups explain the rows clearly better than one cloud, but some run into each other."]
+    else:
+        said = ["The data holds groups, but at least one border between these segments is a matter of choice."]
+    if chosen.k > 1 and not chosen.plain:
+        said.append(f"They are not all bell-shaped, so {chosen.candidate.k} bells were joined to describe them.")
+    if lowest and lowest.candidate == chosen.candidate:
+        said.append("This model also has the lowest BIC.")
+    elif lowest and lowest.k > chosen.k:
+        said.append(f"The lowest BIC goes to {lowest.k} bells, but it counts the pieces of any shape, not the groups.")
+    return " ".join(said)
 
 
-def alternatives(advice: Advice, sweep: Sweep) -> tuple[tuple[Candidate, str], ...]:
-    """The nearest coarser and finer segmentations that are worth a look."""
-    chosen, fits = advice.candidate, sweep.fits
-    usable = [c for c in advice.by_k.values() if c.k > 1 and advice.objections.get(c) != "small"]
+def alternatives(chooser: Chooser, chosen: Partition, ks: range) -> tuple[tuple[Partition, str], ...]:
+    """The best coarser and the best finer segmentation, if the data holds groups."""
+    ranked = [p for p in chooser.ranked if p.k in ks] if chooser.has_groups else []
     found = []
-    if coarser := [c for c in usable if c.k < chosen.k]:
-        found.append((min(coarser, key=lambda c: fits[c].icl), "A simpler story, with fewer and broader segments."))
-    if finer := sorted(c for c in usable if c.k > chosen.k and fits[c].bic < fits[chosen].bic + 10):
-        distinct = [c for c in finer if advice.objections.get(c) != "blurred"]
-        why = (
-            "More detail, with smaller segments."
-            if distinct
-            else "More detail, but the borders are a matter of choice."
-        )
-        found.append(((distinct or finer)[0], why))
+    if coarser := next((p for p in ranked if p.k < chosen.k), None):
+        found.append((coarser, "A simpler story, with fewer and broader segments."))
+    if finer := next((p for p in ranked if p.k > chosen.k), None):
+        why = "with smaller segments" if finer.weakest >= Border.BELLS else "but some borders are a matter of choice"
+        found.append((finer, f"More detail, {why}."))
     return tuple(found)

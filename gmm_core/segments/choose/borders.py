@@ -1,98 +1,215 @@
-"""What lies between the groups of a fit: a gap in the rows, a clean cut, or a blur."""
+"""What lies between neighbouring components, judged on their rows along the direction that parts them best."""
 
-from itertools import combinations
-from typing import NamedTuple
+from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
 from gmm_core.engine.chunks import Data
-from gmm_core.engine.em import Fit
+from gmm_core.engine.factors import leading_factors
+from gmm_core.engine.mixture import Mixture
+from gmm_core.segments.choose.valleys import BINS, REACH, two_bells, valley
 
-APART, CLEAN, BLURRED = 0.003, 0.075, 0.15  # overlaps. Any cut through the middle of one bell gives more than CLEAN
-DIP, GAP, DEEP = 0.92, 0.8, 0.3  # the density between two groups, as a share of the lower peak
-TIGHT = 30.0  # times less variance in every column
-ROWS_A_COLUMN = 8  # with fewer, some direction shows a gap between any two sets of rows
-_POINTS = np.linspace(-0.25, 1.25, 31)  # from one mean (0) to the other (1)
-_BINS = 250
-_OFFSETS = (np.arange(_BINS) + 0.5) * 5 / _BINS - 2 - _POINTS[:, None]  # of the bins, from -2 to 3, from the points
-
-
-class Borders(NamedTuple):
-    islands: np.ndarray  # (K,): groups with the same number are joined by borders that have no gap
-    blurred: bool  # whether some border is neither a gap nor a clean cut
-    dips: bool  # whether the rows thin out at least a little at every border
-
-    @property
-    def cuts(self) -> int:
-        """How many of the groups come from cutting an island."""
-        return len(self.islands) - len(set(self.islands.tolist()))
+LEAST_ROWS = 5  # a component with fewer goes with its nearest neighbour
+NEIGHBOURS = 1e-3  # the overlap (Bhattacharyya's) from which two components are neighbours
+LIKELY, SURE = 3.0, 4.5  # a valley's depth in standard errors. The deepest of many windows can pass 3 by chance
+STRONG = 3.0  # a log Bayes factor that Kass and Raftery (1995) call strong
+MOST_TILTED = 64  # columns, past which the direction ignores their correlations
+MOST_MISSING = 0.3  # of what parts two components. A row that lacks more would lie between them for that reason alone
+FLANK = 1.7  # standard deviations beyond each side's middle in which its peak is looked for
 
 
-def find_borders(fit: Fit, sample: Data, complete: bool) -> Borders:
-    """Judge each pair of groups that share rows: by how many they share, and by whether the rows thin out between.
+class Border(IntEnum):
+    """From the weakest to the strongest."""
 
-    Lumpy data has shallow valleys everywhere, so those count only if the fit is `complete`: more groups add little.
+    NONE = 0  # one cloud fits far better
+    UNLIKELY = 1
+    LIKELY = 2
+    BELLS = 3  # two bells fit far better than any one cloud
+    DIP = 4  # and the rows seem to thin out between them
+    VALLEY = 5  # the rows thin out beyond doubt
+
+
+@dataclass(frozen=True, eq=False)
+class Borders:
+    labels: np.ndarray  # (n,) each row's component
+    pairs: np.ndarray  # (m, 2) neighbouring components, which link them all
+    grades: np.ndarray  # (m,) a `Border` for each, or -1 for a component that is too small to stand alone
+
+    def joined(self, k: int, least: int) -> tuple[int, ...]:
+        """The segment of each of k components, when those with a border weaker than `least` are joined."""
+        segment_of = np.arange(k)
+        for a, b in self.pairs[self.grades < least]:
+            segment_of[segment_of == segment_of[b]] = segment_of[a]
+        return tuple(np.unique(segment_of, return_inverse=True)[1].tolist())
+
+    def weakest(self, segment_of: tuple[int, ...]) -> Border:
+        """Of the borders between segments."""
+        sides = np.array(segment_of)[self.pairs]
+        return Border(max(self.grades[sides[:, 0] != sides[:, 1]].min(initial=Border.VALLEY), 0))
+
+
+class Judge:
+    """Judges the borders of any mixture on one set of unweighted rows."""
+
+    def __init__(self, rows: Data) -> None:
+        self.rows, missing = rows, np.isnan(rows.values)
+        self.missing = missing.astype(np.float32) if missing.any() else None
+        self.values = leading_factors(rows.values, 8).filled(rows.values) if missing.any() else rows.values
+        self.noise = np.random.default_rng(0).normal(size=rows.n)
+
+    def borders(self, mixture: Mixture) -> Borders:
+        shares = mixture.score(self.rows).responsibilities
+        labels = shares.argmax(1)
+        sizes = np.bincount(labels, minlength=mixture.k)
+        pairs, attached = _neighbours(shares, mixture, sizes >= min(LEAST_ROWS, sizes.max()))
+        grades = self._grades(mixture, labels, pairs) if len(pairs) else np.zeros(0)
+        return Borders(labels, np.vstack([pairs, attached]), np.r_[grades, [-1] * len(attached)].astype(int))
+
+    def _grades(self, mixture: Mixture, labels: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        members = [np.flatnonzero(labels == k) for k in range(mixture.k)]
+        sizes = np.array([len(rows) for rows in members])[pairs]
+        row = np.concatenate([members[k] for k in pairs.ravel()])
+        side = np.arange(pairs.size).repeat(sizes.ravel())  # twice the pair, and one more for its second component
+        places, weights = self._places(members, pairs, sizes, row, side)
+
+        count, middle, spread = (a.reshape(-1, 2) for a in _moments(places, weights, side, pairs.size))
+        low, high = (middle + FLANK * spread * [-1, 1]).T
+        apart = (middle[:, 1] > middle[:, 0]) & (count.min(1) >= 3)
+        width, pair = np.where(apart, high - low, 1.0) / BINS, side // 2
+        counts = _histograms((places - low[pair]) / width[pair] + 1, weights, pair, BINS + 2)[:, 1:-1]
+        depth = valley(counts, (middle - low[:, None]) / width[:, None]) * apart
+        for _ in range(2):  # the second time without the pull of wild rows
+            _, centre, scale = _moments(places, weights, pair, len(pairs))
+            places = np.clip((places - centre[pair]) / scale[pair], -5, 5)
+        bells = two_bells(_histograms((places / REACH + 1) * BINS / 2, weights, pair, BINS))
+
+        grades = np.digitize(bells, [-STRONG, 0, STRONG]) * apart
+        grades[(depth > LIKELY) & (bells > STRONG)] = Border.DIP
+        grades[depth > SURE] = Border.VALLEY
+        if mixture.structure[1] == "V" and mixture.d > 1:
+            close = middle[:, 1] - middle[:, 0] < spread.sum(1)
+            for i in np.flatnonzero(close & (sizes.min(1) > 3 * mixture.d)):
+                if self._crossing(mixture, pairs[i], row[pair == i]) > SURE:
+                    grades[i] = Border.VALLEY
+        return grades
+
+    def _places(
+        self, members: list[np.ndarray], pairs: np.ndarray, sizes: np.ndarray, row: np.ndarray, side: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each row of each pair, its log odds of the second component, and 1 or 0 for whether it counts.
+
+        Each side is moved toward the other by as much as its own rows have pulled the direction their way, which is
+        about where a row would lie had it been left out.
+        """
+        pair, weights = side // 2, np.ones(len(row))
+        places, optimism, scarcity = np.zeros(len(row)), np.zeros(len(pairs)), (1 / sizes).sum(1)
+        if self.rows.d:
+            directions, parts, freedom = _discriminants(self.values, members, pairs, sizes)
+            places += (self.values @ directions.T)[row, pair]
+            optimism += freedom * (scarcity + parts.sum(1) / sizes.sum(1))
+            if self.missing is not None:
+                parts = np.abs(parts) / (np.abs(parts).sum(1, keepdims=True) + 1e-300)
+                lost = (self.missing @ parts.T.astype(np.float32))[row, pair]
+                usual = _moments(lost, weights, pair, len(pairs))[1]
+                weights[lost > np.maximum(MOST_MISSING, usual[pair])] = 0.0
+        if self.rows.levels:
+            odds, blur, freedom = _level_odds(self.rows, members, pairs)
+            starts = np.cumsum((0, *self.rows.levels))
+            slots = np.where(self.rows.codes < 0, starts[-1], self.rows.codes + starts[:-1])
+            places += odds[pair[:, None], slots[row]].sum(1) + blur[pair] * self.noise[row]
+            optimism += freedom * scarcity
+        return places + optimism[pair] * (0.5 - side % 2), weights
+
+    def _crossing(self, mixture: Mixture, pair: np.ndarray, rows: np.ndarray) -> float:
+        """The valley among the rows' angles, in the plane where each of two components is widest against the other.
+
+        The angles of one cloud are even, whatever its tails. Those of two bars that cross are not.
+        """
+        first, second = mixture.covariances[pair]
+        whiten = np.linalg.inv(np.linalg.cholesky(first + second))
+        axes = whiten.T @ np.linalg.eigh(whiten @ first @ whiten.T)[1][:, [0, -1]]
+        plane = (self.values[rows] - mixture.means[pair].mean(0)) @ axes
+        angles = np.arctan2(*np.abs(plane / plane.std(0)).T)
+        return float(valley(np.histogram(angles, BINS, (0, np.pi / 2))[0][None], np.array([[0, BINS]]))[0])
+
+
+def _neighbours(shares: np.ndarray, mixture: Mixture, large: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of large components that overlap or that link them all most closely; and each small one's nearest."""
+    roots = np.sqrt(shares)
+    overlap = roots.T @ roots
+    overlap /= np.sqrt(np.outer(overlap.diagonal(), overlap.diagonal())) + 1e-300
+    distance = ((mixture.means[:, None] - mixture.means) ** 2).sum(2)
+    closeness = np.where(overlap > NEIGHBOURS, overlap, -distance)
+    first, second = np.nonzero(np.triu(large & large[:, None], 1))
+    pairs, island = [], np.arange(mixture.k)
+    for i in np.argsort(-closeness[first, second], kind="stable").tolist():
+        a, b = first[i], second[i]
+        if overlap[a, b] > NEIGHBOURS or island[a] != island[b]:
+            pairs.append((a, b))
+            island[island == island[b]] = island[a]
+    small = np.flatnonzero(~large)
+    return np.array(pairs, int).reshape(-1, 2), np.c_[np.where(large, closeness[small], -np.inf).argmax(1), small]
+
+
+def _discriminants(
+    values: np.ndarray, members: list[np.ndarray], pairs: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fisher's direction for each pair (m, d), each column's part in the squared distance, and the degrees of freedom.
+
+    The covariance is drawn toward its diagonal where the rows are few for the columns.
     """
-    mixture, k = fit.mixture, fit.mixture.k
-    shares = mixture.score(sample).responsibilities
-    both = np.einsum("ia,ib->ab", shares * sample.weights[:, None], shares)
-    sizes = both.sum(1) + 1e-300
-    overlaps = both / np.minimum(sizes[:, None], sizes)
-    cells_missing = np.isnan(sample.values).any()
-    islands, blurred, dips = np.arange(k), False, True
-    for a, b in sorted(combinations(range(k), 2), key=lambda pair: -overlaps[pair]):
-        overlap = overlaps[a, b]
-        if overlap < APART and (islands[a] == islands[b] or not cells_missing):
-            continue
-        if blurred and islands[a] == islands[b]:
-            continue
-        ratio, certainty = _valley(fit, sample, a, b, shares[:, a] + shares[:, b]) if mixture.d else (1.0, 0.0)
-        gap = (ratio < DEEP or (complete and ratio < 0.5)) and certainty > 1.5
-        gap |= complete and ratio < GAP and certainty > 3.5
-        gap |= _tight(fit, a, b) or (complete and _crossed(fit, a, b)) if mixture.d else overlap < 0.02
-        if gap and fit.guard.rows * (mixture.weights[a] + mixture.weights[b]) >= ROWS_A_COLUMN * mixture.d:
-            continue
-        blurred |= overlap > BLURRED or (overlap > CLEAN and not (complete and ratio < DIP))
-        islands[islands == islands[b]] = islands[a]
-        dips &= ratio <= DIP
-    return Borders(islands, blurred, dips)
+    d = values.shape[1]
+    groups = [values[rows] if len(rows) else np.zeros((1, d)) for rows in members]
+    means = np.array([group.mean(0) for group in groups])
+    groups = [(group - mean) / np.sqrt(max(len(group) - 1, 1)) for group, mean in zip(groups, means, strict=True)]
+    apart, blend = means[pairs[:, 1]] - means[pairs[:, 0]], np.sqrt(sizes) / np.sqrt(sizes).sum(1, keepdims=True)
+    if d > MOST_TILTED:
+        variances = np.einsum("ms,msa->ma", blend, np.array([(group**2).sum(0) for group in groups])[pairs])
+        directions = apart / (variances + 1e-12)
+        return directions, directions * apart, np.full(len(pairs), float(d))
+    within = np.einsum("ms,msab->mab", blend, np.array([group.T @ group for group in groups])[pairs])
+    shrinkage = 2 * np.minimum(d / sizes.sum(1), 1) ** 1.5
+    ridge = shrinkage[:, None] * within.diagonal(0, 1, 2) + 1e-12
+    inverse = np.linalg.inv(within + ridge[:, None] * np.eye(d))
+    directions = (inverse @ apart[..., None])[..., 0]
+    return directions, directions * apart, d - (inverse.diagonal(0, 1, 2) * ridge).sum(1)
 
 
-def _tight(fit: Fit, a: int, b: int) -> bool:
-    """Whether the smaller group is a tight knot in the larger. The core of a heavy-tailed group is the larger."""
-    mixture = fit.mixture
-    small, large = sorted((a, b), key=lambda k: mixture.weights[k])
-    return bool((TIGHT * mixture.variances[small] < mixture.variances[large]).all())
+def _level_odds(rows: Data, members: list[np.ndarray], pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What each level adds to each pair's log odds (m, all levels + 1), the noise to add, and the degrees of freedom.
+
+    A segment must be more than one category said again, so the most telling category is left out. The noise is as
+    large as the next one, and so fills the steps that the levels would leave.
+    """
+    starts = np.cumsum((0, *rows.levels))
+    slots = np.where(rows.codes < 0, starts[-1], rows.codes + starts[:-1])
+    counts = np.array([np.bincount(slots[own].ravel(), minlength=starts[-1] + 1)[:-1] for own in members])[pairs]
+
+    def by_category(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, starts[:-1], -1)
+
+    def by_level(values: np.ndarray) -> np.ndarray:
+        return values.repeat(rows.levels, -1)
+
+    both = (counts.sum(1) + 1e-9) / by_level(by_category(counts.sum(1) + 1e-9))
+    chances = (counts + 2 * both[:, None]) / (by_level(by_category(counts)) + 2)  # as if with two rows of the pair
+    odds = np.log(chances[:, 1] / chances[:, 0])
+    odds -= by_level(by_category(both * odds))
+    spreads = np.sqrt(by_category(both * odds**2))
+    kept = np.arange(len(rows.levels)) != spreads.argmax(1)[:, None]
+    freedom = ((by_category(1 * (counts.sum(1) > 0)) - 1) * kept).sum(1)
+    return np.pad(odds * by_level(kept), ((0, 0), (0, 1))), (spreads * kept).max(1), np.maximum(freedom, 0)
 
 
-def _crossed(fit: Fit, a: int, b: int) -> bool:
-    """Whether each group is far longer than the other in some direction, as the bars of a cross are."""
-    if fit.mixture.d > 3:
-        return False
-    first, second = fit.mixture.spreads[[a, b]]
-    ratios = first / second if fit.mixture.width == 1 else np.linalg.eigvals(np.linalg.solve(second, first)).real
-    return bool(min(ratios.max(), 1 / ratios.min()) > TIGHT / 2)
+def _moments(values: np.ndarray, weights: np.ndarray, group: np.ndarray, groups: int) -> tuple[np.ndarray, ...]:
+    """Each group's weight, mean and standard deviation."""
+    count = np.bincount(group, weights, groups) + 1e-300
+    mean = np.bincount(group, weights * values, groups) / count
+    return count, mean, np.sqrt(np.bincount(group, weights * (values - mean[group]) ** 2, groups) / count) + 1e-100
 
 
-def _valley(fit: Fit, sample: Data, a: int, b: int, belonging: np.ndarray) -> tuple[float, float]:
-    """Along the direction that best parts two groups: the lowest density between them as a share of the lower peak,
-    and that drop in standard errors."""
-    mixture, own = fit.mixture, belonging > 0.01
-    apart, spreads = mixture.means[b] - mixture.means[a], mixture.spreads[[a, b]]
-    pooled = spreads.sum(0)
-    direction = apart / pooled[:, 0] if mixture.width == 1 else np.linalg.solve(pooled, apart)
-    if not own.any() or not direction @ apart > 0:
-        return 1.0, 0.0
-    direction /= direction @ apart
-    variances = spreads[..., 0] @ direction**2 if mixture.width == 1 else spreads @ direction @ direction
-    # A gap in a row puts it halfway, and rounding widens the window, so that neither makes a valley.
-    places = 0.5 + np.einsum("ij,j", np.nan_to_num(sample.values[own] - mixture.means[a] - apart / 2), direction)
-    window = np.sqrt(max(0.16 * variances.min(), 1.2 * (fit.guard.floor * direction**2).sum(), 0.04**2))
-    bins = np.clip((places + 2) * _BINS / 5, 0, _BINS - 1).astype(np.intp)
-    masses = (sample.weights * belonging)[own]
-    near = np.exp(-0.5 * np.minimum((_OFFSETS / window) ** 2, 100))
-    density, noise = near @ np.bincount(bins, masses, _BINS), near**2 @ np.bincount(bins, masses**2, _BINS)
-    peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-    low = np.where((_POINTS > 0) & (_POINTS < 1), density / peaks, 1.0).argmin()
-    high = np.flatnonzero(density == peaks[low])[0]
-    return density[low] / density[high], (density[high] - density[low]) / np.sqrt(noise[high] + noise[low])
+def _histograms(places: np.ndarray, weights: np.ndarray, group: np.ndarray, bins: int) -> np.ndarray:
+    """Counts (groups, bins) of places that are given in bins. Those outside go to the first and the last."""
+    slots = group * bins + np.clip(places, 0, bins - 1).astype(np.intp)
+    return np.bincount(slots, weights, (group[-1] + 1) * bins).reshape(-1, bins)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.data.phrases import precise
 from gmm_core.data.prepare.recipe import measure_values
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
@@ -49,18 +48,20 @@ def column_densities(table: Table, model: SegmentModel, name: str) -> Densities:
     weights = row_weights(model.recipe, sample) * len(known) / sample.n_rows
     counts, edges = np.histogram(values, _edges(values, measure.step), weights=weights)
 
-    borders = np.linspace(values[values >= edges[0]].min(), edges[-1], 241)
+    borders = np.linspace(edges[0], edges[-1], 241)
     grid = (borders[:-1] + borders[1:]) / 2
-    stretch = np.diff(measure.forward(borders)) / np.diff(borders)
-    # A common zero is modelled apart from the amounts, so the curves cover only the other rows.
-    sizes = (weights * np.isfinite(rows.values[:, index])) @ model.mixture.score(packed(rows)).responsibilities
-    heights = pdfs(model.mixture, measure.forward(grid), index) * sizes * stretch[:, None] * (edges[1] - edges[0])
-
-    notes = [f"Estimated from a sample of {sample.n_rows:,} rows."] * (sample.n_rows < len(known))
-    notes += [f"Rows at exactly {precise(spike)} have no curve: they are counted apart." for spike in measure.spikes]
+    shares, notes = model.mixture.score(packed(rows)).responsibilities * weights[:, None], []
+    if measure.knots:  # a bell on normal scores is a row of spikes in the file's units, so the rows are counted
+        counted_rows = np.array([np.histogram(values, edges, weights=own)[0] for own in shares.T]).T
+        heights = counted_rows[np.searchsorted(edges, grid) - 1]
+    else:
+        stretch = np.diff(measure.forward(borders)) / np.diff(borders) * (edges[1] - edges[0])
+        heights = pdfs(model.mixture, measure.forward(grid), index) * shares.sum(0) * stretch[:, None]
+    if sample.n_rows < len(known):
+        notes.append(f"Estimated from a sample of {sample.n_rows:,} rows.")
     if hidden := np.count_nonzero((values < edges[0]) | (values > edges[-1])):
         notes.append(f"Not drawn: {counted(int(hidden), 'row')} far from the rest.")
-    return Densities(edges, counts, grid, heights, " ".join(notes))
+    return Densities(edges, counts, grid, model.by_segment(heights), " ".join(notes))
 
 
 def pdfs(mixture: Mixture, points: np.ndarray, column: int = 0) -> np.ndarray:

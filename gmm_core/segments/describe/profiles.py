@@ -212,7 +212,7 @@ def profile(
 
 def unfitted(table: Table, recipe: Recipe, outcome: str | None = None) -> tuple[list[str], list[str]]:
     """The measures and the categories that are no features, and so can only describe the segments."""
-    used = {*recipe.features, recipe.weight, table[outcome].name if outcome else None}
+    used = {*recipe.features, *recipe.weighing, table[outcome].name if outcome else None}
     measures, categories = ([c.name for c in table.with_role(r) if c.name not in used] for r in ("measure", "category"))
     return measures, categories
 

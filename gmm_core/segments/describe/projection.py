@@ -1,4 +1,4 @@
-"""A sample of the rows laid out on a plane, with the outline of each component."""
+"""A sample of the rows laid out on a plane, with the outline of each segment that is a bell."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from gmm_core.data.prepare.recipe import Measure, Recipe, Rows, measure_values
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.engine.mixture import Mixture
-from gmm_core.segments.model import packed
+from gmm_core.segments.model import SegmentModel, packed
 
 MAX_POINTS = 2000
 MAX_KEPT = 1000
@@ -47,7 +47,7 @@ class RowMap:
 def row_map(
     table: Table,
     recipe: Recipe,
-    mixture: Mixture | None = None,
+    model: SegmentModel | None = None,
     columns: tuple[str, ...] = (),
     keep: np.ndarray | None = None,
 ) -> RowMap:
@@ -58,15 +58,17 @@ def row_map(
     rows = sample_rows(table.n_rows, keep)
     sample = table.take(rows)
     names = [measure.name for measure in recipe.measures]
-    if not columns and len(names) <= 2:
+    if not columns and len(recipe.numeric) == len(names) <= 2:
         columns = tuple(names)
     if columns:
         indices = [names.index(name) for name in columns]
-        x, y, outlines = _on_columns(sample, recipe, mixture, indices)
+        x, y, outlines = _on_columns(sample, recipe, model.mixture if model else None, indices)
         notes = []
     else:
-        x, y, outlines = _projected(sample, recipe, mixture)
+        x, y, outlines = _projected(sample, recipe, model)
         notes = ["Each axis blends several columns, so rows that lie close together are alike."]
+    if model and (model.k < model.mixture.k or model.noun == "tier"):  # such segments are no bells
+        outlines = ()
     ordinary = np.ones(len(rows), bool) if keep is None else ~np.isin(rows, keep[:MAX_KEPT])
     x, y = _framed(x, ordinary), _framed(y, ordinary)
     drawn = np.isfinite(x.values) & np.isfinite(y.values)
@@ -127,7 +129,8 @@ def _on_columns(
     # An ellipse in the model's units is bent by a log, so each of its points is mapped back.
     outlines = tuple(
         np.column_stack([measure.backward(side) for measure, side in zip(measures, outline.T, strict=True)])
-        for outline in _outlines(mixture, np.eye(len(recipe.measures))[:, indices])
+        for outline in _outlines(mixture, np.eye(len(recipe.numeric))[:, indices])
+        if not any(measure.knots for measure in measures)
     )
     return axes[0], axes[1], outlines
 
@@ -136,17 +139,19 @@ def _file_axis(sample: Table, measure: Measure) -> Axis:
     return Axis(measure.name, measure_values(measure, sample), in_file_units=True, logged=measure.logged)
 
 
-def _projected(sample: Table, recipe: Recipe, mixture: Mixture | None) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
-    rows = recipe.apply(sample)
-    names, values = _as_numbers(sample, recipe, rows, mixture)
-    shares = None if mixture is None else mixture.score(packed(rows)).responsibilities * rows.usable[:, None] + 1e-12
+def _projected(sample: Table, recipe: Recipe, model: SegmentModel | None) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
+    rows, mixture = recipe.apply(sample), model.mixture if model else None
+    names, values = _as_numbers(recipe, rows, mixture)
+    shares = None
+    if model:
+        shares = model.by_segment(model.mixture.score(packed(rows)).responsibilities) * rows.usable[:, None] + 1e-12
     kept = _telling(values, shares)
-    if mixture is not None and shares is not None and (mixture.levels or len(kept) < len(names)):
+    if shares is not None:
         mixture = _moments(values[:, kept], shares)
     names, values = [names[j] for j in kept], values[:, kept]
     basis = _separating(mixture, len(values)) if mixture is not None and mixture.k > 1 else _principal(values)
     points = values @ basis
-    if not recipe.measures:
+    if recipe.coarse.all():
         # Rows with the same answers would hide one another.
         points, mixture = (
             points + np.random.default_rng(0).normal(0, 0.05, points.shape) * points.std(axis=0).max(),
@@ -156,16 +161,12 @@ def _projected(sample: Table, recipe: Recipe, mixture: Mixture | None) -> tuple[
     return x, y, tuple(_outlines(mixture, basis))
 
 
-def _as_numbers(sample: Table, recipe: Recipe, rows: Rows, mixture: Mixture | None) -> tuple[list[str], np.ndarray]:
+def _as_numbers(recipe: Recipe, rows: Rows, mixture: Mixture | None) -> tuple[list[str], np.ndarray]:
     """The measures with their gaps filled, then a 0/1 column for each level of each category; and their names."""
-    names, blocks = [measure.name for measure in recipe.measures], []
+    names, blocks = list(recipe.numeric), []
     if names:
-        # A common zero is a gap to the model, but is drawn where it lies.
-        known = np.column_stack([measure.forward(measure_values(measure, sample)) for measure in recipe.measures])
-        blocks.append(
-            _centre_gaps(known) if mixture is None else np.where(np.isnan(known), mixture.filled(packed(rows)), known)
-        )
-    for category, codes in zip(recipe.categories, rows.codes.T, strict=False):
+        blocks.append(_centre_gaps(rows.values) if mixture is None else mixture.filled(packed(rows)))
+    for category, codes in zip(recipe.unordered, rows.codes.T, strict=True):
         names += [category.name] * len(category.levels)
         blocks.append(codes[:, None] == np.arange(len(category.levels)))
     return names, np.hstack(blocks, dtype=float)

@@ -1,0 +1,187 @@
+"""The candidates: a few unlike shapes of component, each fitted with more components for as long as that pays."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gmm_core.engine import moves
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.em import Fit
+from gmm_core.engine.factors import Factors, leading_factors
+from gmm_core.engine.guard import Guard
+from gmm_core.engine.mixture import Mixture
+from gmm_core.engine.search.searcher import Searcher
+from gmm_core.engine.search.sweep import shortfall
+from gmm_core.engine.structures import equivalent, structures_of
+from gmm_core.engine.threads import each
+from gmm_core.progress import Progress, silent
+
+FACTORS = 8
+MOST_TILTED = 14  # columns. On wider tables, tilted shapes are fitted to the factors
+MOST_FACTORED = 500  # columns. A model file could not hold the covariances of more
+COUNTS = (*range(1, 13), 14, 17, 20, 24, 29, 35, 42, 50, 60)  # of components. Spare ones are joined again
+PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it is stopped
+USUAL, CONTENDING = 8, 0.8  # past this count, only shapes with this share of the best gain go on
+RIDGE = 1e-5  # of a column's variance, so that rows exactly on a line are a group like any other
+
+
+class Shape(NamedTuple):
+    structure: str
+    family: str = "gaussian"
+    factored: bool = False
+
+    @property
+    def name(self) -> str:
+        """Such as "VVV", or "VVV-t" with heavy tails, or "VVV-f" within the factors."""
+        if self == TIERS:
+            return self.family
+        return self.structure + ("-t" if self.family == "student" else "-f" if self.factored else "")
+
+
+TIERS = Shape("EII", "k-means")  # cut, not fitted, and so never in a pool
+
+
+class Candidate(NamedTuple):
+    k: int  # components
+    shape: Shape
+
+
+def default_shapes(d: int, family: str | None = None) -> list[Shape]:
+    """Shapes that err in different ways, so that it means something when they agree."""
+    plain, heavy = family or "gaussian", family or "student"
+    shapes = [Shape("EII" if "EII" in structures_of(plain) else "VII", plain), Shape("VVI", heavy)]
+    if family is None:
+        shapes.append(Shape("EEI"))
+    if d <= MOST_TILTED or plain != "gaussian":
+        shapes += [Shape("EEE", plain), Shape("VVV", heavy)]
+    elif d <= MOST_FACTORED:
+        shapes += [Shape("EEE", factored=True), Shape("VVV", factored=True)]
+    return distinct(shapes, d)
+
+
+def distinct(shapes: Sequence[Shape], d: int) -> list[Shape]:
+    """With one measure or none, several shapes are the same model."""
+    found: dict[tuple, Shape] = {}
+    for shape in shapes:
+        found.setdefault((equivalent(shape.structure, 2, d), d and shape[1:]), shape)
+    return list(found.values())
+
+
+class Pool:
+    """The fits to one sample. Their criteria are comparable, whether they were fitted to the factors or not."""
+
+    def __init__(self, sample: Data, shapes: Sequence[Shape], seed: int) -> None:
+        self.sample, self.shapes, self.seed = sample, tuple(shapes), seed
+        self.fits: dict[Candidate, Fit] = {}
+        self._searchers: dict[tuple, Searcher] = {}
+        self._outside: float | None = None
+
+    def copy(self) -> "Pool":
+        """A pool to which more can be fitted without changing this one."""
+        other = copy.copy(self)
+        other.fits = dict(self.fits)
+        return other
+
+    @cached_property
+    def factors(self) -> Factors:
+        return leading_factors(self.sample.values, FACTORS)
+
+    def searcher(self, shape: Shape) -> Searcher:
+        if shape[1:] not in self._searchers:
+            rows = self.factors.scores(self.sample) if shape.factored else self.sample
+            self._searchers[shape[1:]] = Searcher(rows, shape.family, self.seed, Guard(ridge=RIDGE, restart=True))
+        return self._searchers[shape[1:]]
+
+    def whole(self, shape: Shape, mixture: Mixture) -> Mixture:
+        """A mixture of this shape as a model of all the columns."""
+        return self.factors.lifted(mixture) if shape.factored else mixture
+
+    def n_parameters(self, candidate: Candidate) -> int:
+        own = self.fits[candidate].mixture.n_parameters
+        return own + self.factors.n_parameters if candidate.shape.factored else own
+
+    def log_likelihood(self, candidate: Candidate) -> float:
+        fit = self.fits[candidate]
+        if not candidate.shape.factored:
+            return fit.log_likelihood
+        if self._outside is None:  # what the columns add to the scores is the same for every fit
+            self._outside = float(self.factors.lifted(fit.mixture).log_density(self.sample).sum()) - fit.log_likelihood
+        return fit.log_likelihood + self._outside
+
+    def bic(self, candidate: Candidate) -> float:
+        return self.n_parameters(candidate) * math.log(self.sample.n) - 2 * self.log_likelihood(candidate)
+
+    @property
+    def sound(self) -> dict[Candidate, float]:
+        """The BIC of each fit without a fault."""
+        return {c: self.bic(c) for c, fit in list(self.fits.items()) if fit.fault is None}
+
+    def lowest(self) -> dict[Shape, Candidate]:
+        """Each shape's sound fit with the lowest BIC."""
+        bics = self.sound
+        return {c.shape: c for c in sorted(bics, key=lambda c: -bics[c])}
+
+    def gains(self) -> dict[Candidate, float]:
+        """How far each sound fit has come from the worst single component to the lowest BIC, from 0 to 1."""
+        bics = self.sound
+        worst, best = max((bics[c] for c in bics if c.k == 1), default=max(bics.values())), min(bics.values())
+        return {c: max(worst - bic, 0.0) / (worst - best or 1.0) for c, bic in bics.items()}
+
+    def shortfall(self, candidate: Candidate) -> str:
+        """Why the sample cannot bear a candidate, or nothing."""
+        searcher = self.searcher(candidate.shape)
+        return shortfall(candidate.k, candidate.shape.structure, searcher.data.d, searcher.rows)
+
+    def climb(self, progress: Progress = silent, on_fits: Callable[[], None] | None = None) -> None:
+        """Add components to every shape in step, then search harder at each shape's best count."""
+        going = list(self.shapes)
+        for i, k in enumerate(COUNTS):
+            progress(1 - 0.8**i, f"Trying {k} component{'s' if k > 1 else ''}")
+            self.fit([Candidate(k, shape) for shape in going])
+            if not self.sound:
+                return
+            if on_fits:
+                on_fits()
+            lowest, gains = self.lowest(), self.gains()
+            if k > PATIENCE:
+                rising = [c for c in map(lowest.get, going) if c and c.k > COUNTS[i - PATIENCE]]
+                going = [c.shape for c in rising if k < USUAL or gains[c] >= CONTENDING]
+            if not going:
+                break
+        progress(0.9, "Looking for better fits")
+        each(self._improve, list(self.lowest().values()))
+
+    def fit(self, candidates: Sequence[Candidate]) -> None:
+        """Fit those that are possible and new. They must be of different shapes, since each starts from its own."""
+        new = [c for c in candidates if c not in self.fits and not self.shortfall(c)]
+        for candidate in new:
+            self.searcher(candidate.shape)
+        self.fits |= dict(zip(new, each(self._fitted, new[::-1])[::-1], strict=True))
+
+    def _fitted(self, candidate: Candidate) -> Fit:
+        (k, shape), searcher = candidate, self.searcher(candidate.shape)
+        rng = searcher.rng(k)
+        starts = searcher.fresh(k, shape.structure, rng, 3 if k <= USUAL else 1)
+        below = [c for c in self.fits if c.shape == shape and c.k < k <= 2 * c.k and not self.fits[c].broke]
+        if below:
+            parent = self.fits[max(below)].mixture
+            if parent.k == k - 1:
+                starts += searcher.grown(parent, rng, 2, False)
+            else:
+                axes = moves.principal_axes(parent, searcher.summary.scale)[0]
+                widest = np.argsort(-parent.weights * (axes**2).sum(1), kind="stable")[: k - parent.k]
+                starts.append(moves.split(parent, widest, axes[widest], rng))
+        return searcher.race(starts)
+
+    def _improve(self, best: Candidate) -> None:
+        """Shake the best fit, and try each smaller one again from the one above it."""
+        searcher = self.searcher(best.shape)
+        self.fits[best] = searcher.improved(self.fits[best], searcher.rng(best.k, 1), 2)
+        above = self.fits[best]
+        for k in range(min(best.k - 1, USUAL), 1, -1):
+            if (smaller := Candidate(k, best.shape)) in self.fits:
+                above = self.fits[smaller] = searcher.race([moves.merged(above.mixture, k)], holder=self.fits[smaller])

@@ -1,0 +1,111 @@
+"""The rows that a search sees: unweighted, in an order of their own, and with tied values spread out."""
+
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.sampling import canonical_order
+
+MOST_DRAWS = 3.0  # of one row, on account of its sampling weight. More would make a knot that passes for a group
+RARE_SHARE, RARE_ROWS = 0.01, 20  # a small, far group is drawn as if it had this share: that many rows of 2,000
+FEW_POINTS = 12
+COINCIDENCE = 0.5  # rows expected to equal a given row, were the columns unrelated. Below that, equal rows are copies
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Prepared rows to draw from. Neither their order nor that of their columns affects a draw."""
+
+    data: Data
+    order: np.ndarray  # of the rows that have any weight
+    size: int  # how many independent rows they are worth as evidence
+    names: tuple[str, ...]  # of the columns of `data.values`
+    steps: np.ndarray  # (d,) of rounding
+    coarse: np.ndarray  # (d,): the column is on normal scores
+
+    def draw(self, most: int, rng: np.random.Generator | None = None) -> Data:
+        return self.spread(self.rows(most, rng), rng)
+
+    def rows(self, most: int, rng: np.random.Generator | None = None) -> np.ndarray:
+        """Up to `most` rows in proportion to their weights, evenly along the order or else at random."""
+        size = min(most, self.size)
+        total = np.cumsum(self.data.weights[self.order])
+        if rng is None:
+            places = (np.arange(size) + 0.5) / size
+        else:
+            places = (np.sort(rng.choice(self.size, size, replace=False)) + 0.5) / self.size
+        return self.order[np.searchsorted(total, places * total[-1])]
+
+    def spread(self, rows: np.ndarray, rng: np.random.Generator | None = None) -> Data:
+        """These rows, each value moved at random within what it stands for, so that ties alone make no group.
+
+        That is its rounding step or, on normal scores, its slice of the normal curve.
+        """
+        from scipy.special import ndtri
+
+        values, draw = self.data.values[rows].T.copy(), 0 if rng is None else int(rng.integers(2**31))
+        for column, name, step, coarse in zip(values, self.names, self.steps, self.coarse, strict=True):
+            noise = np.random.default_rng([zlib.crc32(name.encode(errors="replace")), draw]).random(len(rows))
+            if coarse:
+                seen = np.flatnonzero(~np.isnan(column))
+                ranked = seen[np.lexsort((noise[seen], column[seen]))]
+                column[ranked] = ndtri((np.arange(len(seen)) + 0.5) / len(seen))
+            else:
+                column += (noise - 0.5) * step
+        return Data(values.T, self.data.codes[rows], self.data.levels)
+
+
+def population(
+    data: Data,
+    counts: np.ndarray | None,
+    names: Sequence[str],
+    steps: np.ndarray,
+    coarse: np.ndarray,
+    rare: Sequence[np.ndarray] = (),
+) -> Population:
+    """`data` has each row's sampling weight, of any size, and `counts` says how many times the row occurs.
+
+    `rare` lists the rows of each small group that is far from the rest.
+    """
+    counts = (data.weights > 0) * (1.0 if counts is None else counts)
+    weights = data.weights / data.weights.max()
+    size = (counts @ weights) ** 2 / (counts @ weights**2)  # Kish's effective sample size
+    weights = counts * np.minimum(weights, MOST_DRAWS * (counts @ weights) / size)
+    for rows in rare:
+        if size > RARE_ROWS / RARE_SHARE and (own := weights[rows].sum()):
+            weights[rows] *= max(RARE_SHARE * weights.sum() / own, 1.0)
+    if (weights != data.weights).any():
+        data = data.reweighted(weights)
+    order = canonical_order(data)
+    if _few_points(data, order):
+        steps, coarse = np.full(data.d, 0.01), np.zeros(data.d, bool)
+    return Population(data, order, max(round(size / _copies(data, order, counts)), 1), tuple(names), steps, coarse)
+
+
+def _few_points(data: Data, order: np.ndarray) -> bool:
+    """Whether the rows are a few points that lie apart, and not a grid that spreading them out would fill."""
+    values = data.values[order[:: 1 + len(order) // 1000]]
+    if data.d < 2 or len(np.unique(values[:, 0])) > FEW_POINTS:
+        return False
+    points = np.unique(values[~np.isnan(values).any(1)], axis=0)
+    return 2 <= len(points) <= min(FEW_POINTS, math.prod(len(np.unique(column)) for column in points.T) / 2)
+
+
+def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> float:
+    """How many times a row occurs on average, if most rows that recur are too detailed to do so by coincidence."""
+    first = np.nan_to_num(data.values[order, :1] if data.d else data.codes[order, :1], nan=np.inf)
+    if counts[order].mean() < 1.2 and np.mean(first[1:] == first[:-1]) < 0.2:  # equal rows are neighbours in the order
+        return 1.0
+    rows = np.nan_to_num(np.hstack([data.values[order], data.codes[order]]), nan=np.inf)
+    starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(1)))
+    times = np.add.reduceat(counts[order], starts)
+    expected = np.full(len(starts), times.sum())
+    for column in rows[starts].T:
+        alike = np.unique(column, return_inverse=True)[1]
+        expected *= np.bincount(alike, times)[alike] / times.sum()
+    detailed = expected < COINCIDENCE
+    return float(times.sum() / np.where(detailed, 1.0, times).sum())

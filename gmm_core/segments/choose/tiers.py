@@ -1,0 +1,44 @@
+"""Cutting one cloud into tiers, where those come back under resampling and differ in ways that matter."""
+
+import numpy as np
+
+from gmm_core.engine.chunks import Data
+from gmm_core.engine.kmeans import indicators, kmeans, lloyd
+from gmm_core.engine.mixture import Mixture
+from gmm_core.segments.agreement import adjusted_rands
+
+MATTERS = 0.1  # the share of the variance of all features that each further tier must explain
+COMES_BACK = 0.7  # the mean adjusted Rand index with tiers that are cut from halves of the rows
+HALVES = 6
+
+
+def tier_count(sample: Data, seed: int) -> int:
+    """The most tiers that each matter and that come back, which may be 1."""
+    points, rng, best = _points(sample), np.random.default_rng(seed), 1
+    before = total = lloyd(points, np.zeros((1, points.d)), 1).inertia
+    for k in range(2, points.n // 10):
+        cut = kmeans(points, k, seed, 4)
+        if before - cut.inertia < MATTERS * total:
+            break
+        halves = (points.take(rng.permutation(points.n)[: points.n // 2]) for _ in range(HALVES))
+        again = [lloyd(points, kmeans(half, k, seed, 2).centres, 0).labels for half in halves]
+        if adjusted_rands([cut.labels], again).mean() >= COMES_BACK:
+            best = k
+        before = cut.inertia
+    return best
+
+
+def tiers(sample: Data, k: int, seed: int) -> Mixture:
+    """k-means as a mixture of round components with equal shares. EM would melt them back into the one cloud."""
+    points = _points(sample)
+    cut = kmeans(points, k, seed)
+    means, variance = cut.centres[:, : sample.d], max(cut.inertia / np.count_nonzero(~np.isnan(points.values)), 1e-6)
+    counts = cut.centres[:, sample.d :] * cut.sizes[:, None] + 0.5
+    starts = np.cumsum((0, *sample.levels))[:-1]
+    chances = counts / np.add.reduceat(counts, starts, 1).repeat(sample.levels, 1) if sample.levels else None
+    spreads = np.full((k, sample.d, 1), variance)
+    return Mixture.of(np.full(k, 1 / k), means, spreads, "EII", probabilities=chances, levels=sample.levels)
+
+
+def _points(sample: Data) -> Data:
+    return Data(np.hstack([sample.values, indicators(sample)]))
