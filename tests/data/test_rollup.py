@@ -78,7 +78,7 @@ def test_a_log_in_parts_and_on_shelves_gives_the_same_table(tmp_path, monkeypatc
     plan = plan_roll_up(whole, PerChoices("Customer", mix="Category"))
     wanted = roll_up(Whole(whole), plan).frame()
     monkeypatch.setattr(cutting, "PART_BYTES", 2**12)  # some parts then hold only days that could be months
-    monkeypatch.setattr(shelves, "LINES_A_SHELF", 1500)
+    monkeypatch.setattr(shelves, "LINES_A_SHELF", 800)
     with open_source(tmp_path, AUTOMATIC, None, silent) as source:
         assert plan_roll_up(source.table, PerChoices("Customer", mix="Category")) == plan
         pd.testing.assert_frame_equal(roll_up(source, plan).frame(), wanted)

@@ -10,13 +10,14 @@ import pandas as pd
 from gmm_core.data.prepare.rollup.sums import Sums
 from gmm_core.errors import InputError
 
-LINES_A_SHELF = 2**24  # merging their sums takes up to about 2 GB, if each line is an order
+LINES_A_SHELF = 4_000_000
+SHELVES_IN_MEMORY = 3  # up to this many are merged at once, which is quicker than by way of the disk
 
 
 def shelved(pieces: Iterable[Sums], n_lines: int) -> Iterator[list[Sums]]:
     """Each batch has all sums of its customers. If there are several, they wait on disk."""
     count = 1 + n_lines // LINES_A_SHELF
-    if count == 1:
+    if count <= SHELVES_IN_MEMORY:
         yield list(pieces)
         return
     with ExitStack() as stack:
