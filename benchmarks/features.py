@@ -26,7 +26,7 @@ from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import read_table
 from gmm_core.data.write.export import write_rows
-from gmm_core.present.segment_report import segment_report
+from gmm_core.present.segments.report import segment_report
 from gmm_core.saved.scoring import score_table, with_baseline
 from gmm_core.segments.comparison import compare
 from gmm_core.segments.describe.description import describe

@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from gmm_core.data.wording import listed
-from gmm_core.present.anomaly_view import AnomalyView
-from gmm_core.present.anomaly_words import headline
+from gmm_core.present.anomalies.view import AnomalyView
+from gmm_core.present.anomalies.words import headline
 from gmm_core.project import Project, anomalies
 from gmm_core.saved.storage import model_json
 from pages.ui import anomaly_controls as controls

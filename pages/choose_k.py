@@ -7,9 +7,9 @@ import streamlit as st
 
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
-from gmm_core.present.criteria import criterion_chart
-from gmm_core.present.curves import density_chart
-from gmm_core.present.scatter import scatter
+from gmm_core.present.blocks.curves import density_chart
+from gmm_core.present.blocks.scatter import scatter
+from gmm_core.present.segments.criteria import criterion_chart
 from gmm_core.project import Project
 from gmm_core.segments.describe.densities import column_densities
 from gmm_core.segments.describe.projection import row_map

@@ -8,9 +8,9 @@ from gmm_core.data.examples import apples
 from gmm_core.data.wording import counted
 from gmm_core.lessons.collapse import FLOOR, cause, narrowed, remedies, unguarded_sweep
 from gmm_core.lessons.steps import deviations
-from gmm_core.present.collapse import climb_chart, trials_chart
-from gmm_core.present.curves import density_chart
-from gmm_core.present.lessons import traces_chart
+from gmm_core.present.blocks.curves import density_chart
+from gmm_core.present.teaching.collapse import climb_chart, trials_chart
+from gmm_core.present.teaching.steps import traces_chart
 from gmm_core.segments.describe.densities import densities
 from pages.ui.jobs import wait_for
 from pages.ui.navigation import open_page

@@ -5,9 +5,9 @@ import streamlit as st
 
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
-from gmm_core.present.comparison import cluster_names, cross_table, verdict
-from gmm_core.present.scatter import scatter
-from gmm_core.present.segment_view import numbered
+from gmm_core.present.blocks.scatter import scatter
+from gmm_core.present.segments.comparison import cluster_names, cross_table, verdict
+from gmm_core.present.segments.view import numbered
 from gmm_core.project import Project
 from gmm_core.segments.comparison import MOST_LABELS, Comparison, Known, differences_csv
 from gmm_core.segments.describe.projection import row_map

@@ -7,7 +7,7 @@ from gmm_core.data.prepare.rollup import row_noun
 from gmm_core.data.wording import counted
 from gmm_core.data.write.export import rows_csv
 from gmm_core.errors import InputError
-from gmm_core.present.cells import without_midnight
+from gmm_core.present.blocks.cells import without_midnight
 from pages.ui.columns import feature_controls, roles_table
 from pages.ui.doubts import SHOWN_DOUBTS, code_page_choice, doubts_list, has_code_page, row_controls
 from pages.ui.downloads import download

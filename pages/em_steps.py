@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gmm_core.lessons import steps as lessons
-from gmm_core.present.lessons import plane_chart, traces_chart
+from gmm_core.present.teaching.steps import plane_chart, traces_chart
 from pages.ui.jobs import wait_for
 from pages.ui.lessons import one_column, two_columns
 from pages.ui.navigation import open_page

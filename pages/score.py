@@ -15,11 +15,11 @@ from gmm_core.data.phrases import percent
 from gmm_core.data.prepare.rollup import row_noun
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.present.drift_charts import column_chart, then_and_now
-from gmm_core.present.grids import Head
-from gmm_core.present.segment_charts import heads
-from gmm_core.present.segment_view import numbered
-from gmm_core.present.theme import ALERT
+from gmm_core.present.blocks.grids import Head
+from gmm_core.present.blocks.theme import ALERT
+from gmm_core.present.later.drift import column_chart, then_and_now
+from gmm_core.present.segments.charts import heads
+from gmm_core.present.segments.view import numbered
 from gmm_core.progress import Progress
 from gmm_core.project import Project
 from gmm_core.project.later import moves_under

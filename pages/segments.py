@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from gmm_core.present.segment_view import SegmentView
+from gmm_core.present.segments.view import SegmentView
 from gmm_core.project import Project, segments
 from gmm_core.saved.storage import model_json
 from gmm_core.segments.membership import segment_columns

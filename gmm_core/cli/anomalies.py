@@ -7,7 +7,7 @@ from gmm_core.anomalies.detection import Detection
 from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.terminal import aligned, section
 from gmm_core.data.wording import listed
-from gmm_core.present.anomaly_words import detail_lines, headline
+from gmm_core.present.anomalies.words import detail_lines, headline
 from gmm_core.progress import Progress
 from gmm_core.project import anomalies
 from gmm_core.project.opening import open_project

@@ -14,7 +14,7 @@ from gmm_core.data.parts.source import Output, Piece
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
-from gmm_core.present.anomaly_words import detail_lines
+from gmm_core.present.anomalies.words import detail_lines
 from gmm_core.progress import Progress, part_of
 from gmm_core.project.keywords import RULES
 from gmm_core.project.later import moves_under

@@ -16,7 +16,7 @@ from gmm_core.saved.storage import model_json
 
 
 def report(project: Project, progress: Progress = silent) -> str:
-    from gmm_core.present.anomaly_report import anomaly_report
+    from gmm_core.present.anomalies.report import anomaly_report
 
     detection, plan = project.get(project.detection, progress), project.plan
     progress(0.5, "Drawing the report")

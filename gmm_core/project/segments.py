@@ -22,8 +22,8 @@ EXTRAS = ("stability", "compare", "cross_validate", "test_k")  # the options tha
 
 
 def report(project: Project, progress: Progress = silent) -> str:
-    from gmm_core.present.move_charts import since_section
-    from gmm_core.present.segment_report import segment_report
+    from gmm_core.present.later.moves import since_section
+    from gmm_core.present.segments.report import segment_report
 
     chosen = project.get(project.segmentation, progress)
     grades = project.get(project.stability, progress)

@@ -10,7 +10,7 @@ from gmm_core.anomalies.outcome import labels_of
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
-from gmm_core.present.anomaly_view import AnomalyView
+from gmm_core.present.anomalies.view import AnomalyView
 from gmm_core.project import Project
 from pages.ui.state import bound, change
 from pages.ui.text import safe

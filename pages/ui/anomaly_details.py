@@ -10,10 +10,10 @@ import streamlit as st
 from gmm_core.anomalies.plain import plain_ranking
 from gmm_core.anomalies.summary import least_cost_summary
 from gmm_core.data.wording import counted
-from gmm_core.present import report
-from gmm_core.present.anomaly_context import measure_at_fault
-from gmm_core.present.anomaly_view import AnomalyView
-from gmm_core.present.anomaly_words import least_cost_sentence
+from gmm_core.present.anomalies.context import measure_at_fault
+from gmm_core.present.anomalies.view import AnomalyView
+from gmm_core.present.anomalies.words import least_cost_sentence
+from gmm_core.present.blocks import report
 from pages.ui.anomaly_controls import KEPT
 from pages.ui.anomaly_row import show_row
 from pages.ui.segmentation import require_segmentation

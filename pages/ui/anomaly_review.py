@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from gmm_core.anomalies.thresholds import Rule
-from gmm_core.present.anomaly_view import AnomalyView
-from gmm_core.present.anomaly_words import precision_words, review_sentence
+from gmm_core.present.anomalies.view import AnomalyView
+from gmm_core.present.anomalies.words import precision_words, review_sentence
 from pages.ui.anomaly_row import show_row
 from pages.ui.state import change
 from pages.ui.text import safe

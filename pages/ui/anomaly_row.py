@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import streamlit as st
 
-from gmm_core.present.anomaly_view import AnomalyView
+from gmm_core.present.anomalies.view import AnomalyView
 from pages.ui.state import change, current
 from pages.ui.text import safe
 from pages.ui.visit import memo

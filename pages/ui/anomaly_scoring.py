@@ -8,9 +8,9 @@ from gmm_core.anomalies.model import AnomalyModel
 from gmm_core.anomalies.thresholds import KINDS, Rule
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
-from gmm_core.present import report
-from gmm_core.present.anomaly_view import AnomalyView
-from gmm_core.present.anomaly_words import threshold_sentence
+from gmm_core.present.anomalies.view import AnomalyView
+from gmm_core.present.anomalies.words import threshold_sentence
+from gmm_core.present.blocks import report
 from gmm_core.saved.tuning import Tuned, Tuning
 from pages.ui import anomaly_controls as controls
 from pages.ui.anomaly_details import LISTED, metrics, timeline

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gmm_core.data.wording import counted
-from gmm_core.present.criteria import criterion_chart, picks
+from gmm_core.present.segments.criteria import criterion_chart, picks
 from gmm_core.project import Project
 from gmm_core.segments.choose.candidates import shape_in_words
 from gmm_core.segments.result import Segmentation

@@ -7,7 +7,7 @@ from datetime import date
 import streamlit as st
 
 from gmm_core.data.table import Table
-from gmm_core.present.move_charts import ON_FLOWS, ON_TABLE, flow_chart, move_table
+from gmm_core.present.later.moves import ON_FLOWS, ON_TABLE, flow_chart, move_table
 from gmm_core.progress import Progress
 from gmm_core.project import Project
 from gmm_core.project.files import Upload

@@ -8,8 +8,8 @@ import streamlit as st
 
 from gmm_core.engine.mixture import Mixture
 from gmm_core.lessons.steps import Run, deviations
-from gmm_core.present.curves import density_chart
-from gmm_core.present.lessons import moves_chart, plane_chart, shares_chart, trace_chart
+from gmm_core.present.blocks.curves import density_chart
+from gmm_core.present.teaching.steps import moves_chart, plane_chart, shares_chart, trace_chart
 from gmm_core.segments.describe.densities import densities, true_curve
 from pages.ui.widgets import chart
 

@@ -9,9 +9,9 @@ import streamlit as st
 from gmm_core.data.phrases import percent
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
-from gmm_core.present import report
-from gmm_core.present.segment_charts import bars
-from gmm_core.present.segment_view import SegmentView
+from gmm_core.present.blocks import report
+from gmm_core.present.segments.charts import bars
+from gmm_core.present.segments.view import SegmentView
 from gmm_core.segments.describe.naming import LONGEST_NAME
 from gmm_core.segments.membership import place
 from gmm_core.segments.stability import Stability

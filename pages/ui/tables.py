@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
-from gmm_core.present.cells import without_midnight
-from gmm_core.present.grids import Html
-from gmm_core.present.styles import BLOCK_STYLE
+from gmm_core.present.blocks.cells import without_midnight
+from gmm_core.present.blocks.grids import Html
+from gmm_core.present.blocks.styles import BLOCK_STYLE
 
 
 def blocks(html: Html) -> None:

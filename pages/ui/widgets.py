@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from gmm_core.data.prepare.recipe import Recipe
-from gmm_core.present.grids import Html
-from gmm_core.present.vega import picture
+from gmm_core.present.blocks.grids import Html
+from gmm_core.present.blocks.vega import picture
 from pages.ui.state import widget_key
 from pages.ui.tables import blocks
 

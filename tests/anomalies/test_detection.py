@@ -16,7 +16,7 @@ from gmm_core.data.examples import sensors
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.errors import InputError
-from gmm_core.present.anomaly_words import headline
+from gmm_core.present.anomalies.words import headline
 from gmm_core.progress import Cancelled
 
 FAULT, PLAIN = Choices(outcome="Fault"), Framing(no_context=True)

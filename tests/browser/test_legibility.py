@@ -8,7 +8,7 @@ from gmm_core import fit_anomalies
 from gmm_core.data.examples import sensors
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
-from gmm_core.present.segment_report import segment_report
+from gmm_core.present.segments.report import segment_report
 from gmm_core.segments.describe.naming import named
 from gmm_core.segments.search import Settings, search_segments
 from tests.browser.legibility import faults, report_faults

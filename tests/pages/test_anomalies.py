@@ -6,7 +6,7 @@ import pytest
 
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.examples import sensors
-from gmm_core.present.anomaly_report import anomaly_report
+from gmm_core.present.anomalies.report import anomaly_report
 
 
 def in_use(dashboard):

@@ -3,7 +3,7 @@ import pandas as pd
 
 from gmm_core.data.read.tables import read_table, table_from_frame
 from gmm_core.data.wording import without_noise
-from gmm_core.present.cells import cells
+from gmm_core.present.blocks.cells import cells
 
 
 def test_years_have_no_thousands_mark_and_days_no_time():

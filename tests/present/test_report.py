@@ -11,8 +11,8 @@ from gmm_core import __version__
 from gmm_core.data.examples import customers
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
-from gmm_core.present.report import figure
-from gmm_core.present.segment_report import segment_report
+from gmm_core.present.blocks.report import figure
+from gmm_core.present.segments.report import segment_report
 from gmm_core.segments.describe.naming import named, renamed
 from gmm_core.segments.search import Settings, search_segments
 

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from gmm_core.present.theme import PALETTE, safe_title
+from gmm_core.present.blocks.theme import PALETTE, safe_title
 
 # Viénot, Brettel and Mollon (1999), on linear RGB.
 SIGHT = {

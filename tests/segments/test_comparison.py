@@ -6,7 +6,7 @@ from gmm_core import matched_accuracy
 from gmm_core.data.examples import EXAMPLES
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
-from gmm_core.present.comparison import verdict
+from gmm_core.present.segments.comparison import verdict
 from gmm_core.segments.comparison import compare
 from gmm_core.segments.search import Settings, search_segments
 

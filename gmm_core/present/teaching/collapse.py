@@ -6,7 +6,7 @@ import altair as alt
 import pandas as pd
 
 from gmm_core.lessons.collapse import Unguarded
-from gmm_core.present.theme import ACCENT, ALERT, MUTED, legend
+from gmm_core.present.blocks.theme import ACCENT, ALERT, MUTED, legend
 
 
 def climb_chart(likelihoods: Mapping[float, float], current: float) -> alt.LayerChart:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gmm_core.data.phrases import number, percent
-from gmm_core.present.grids import Head, Html, Line, heading, shaded_table
+from gmm_core.present.blocks.grids import Head, Html, Line, heading, shaded_table
 from gmm_core.segments.comparison import Accuracy, Comparison
 
 UNRELATED = 0.1  # an adjusted Rand index below this is little better than chance

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gmm_core.engine.mixture import Mixture
 from gmm_core.lessons.steps import Run, deviations
-from gmm_core.present.theme import ACCENT, MUTED, PALETTE, colour, legend, segment_scale
+from gmm_core.present.blocks.theme import ACCENT, MUTED, PALETTE, colour, legend, segment_scale
 from gmm_core.segments.describe.projection import ellipse
 
 

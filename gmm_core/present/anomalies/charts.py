@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.present.theme import ACCENT, ALERT, MUTED, legend, safe_title
+from gmm_core.present.blocks.theme import ACCENT, ALERT, MUTED, legend, safe_title
 
 SCORE_BEND = 2.0  # the score axis is linear up to about here, and logarithmic beyond
 SCORE_TITLE = "Anomaly score (higher is stranger)"

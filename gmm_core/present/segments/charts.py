@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from gmm_core.data.phrases import answer, percent
-from gmm_core.present.grids import Bars, Head, Html, Line, bar_table, shaded_table
-from gmm_core.present.theme import SHAPES, colour, legend, safe_title, segment_scale
+from gmm_core.present.blocks.grids import Bars, Head, Html, Line, bar_table, shaded_table
+from gmm_core.present.blocks.theme import SHAPES, colour, legend, safe_title, segment_scale
 from gmm_core.segments.describe.profiles import CategoryProfile, Profile
 from gmm_core.segments.describe.ratings import RatingBlock
 from gmm_core.segments.model import SegmentModel

@@ -14,11 +14,12 @@ from gmm_core.data.prepare.rollup import log_warning, row_noun
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, quoted
-from gmm_core.present import report, segment_charts
-from gmm_core.present.cells import cells
-from gmm_core.present.grids import Bars, Html, bar_table
-from gmm_core.present.scatter import scatter
-from gmm_core.present.theme import colour
+from gmm_core.present.blocks import report
+from gmm_core.present.blocks.cells import cells
+from gmm_core.present.blocks.grids import Bars, Html, bar_table
+from gmm_core.present.blocks.scatter import scatter
+from gmm_core.present.blocks.theme import colour
+from gmm_core.present.segments import charts
 from gmm_core.saved.scoring import with_columns
 from gmm_core.segments.describe.description import UNCERTAIN, Description
 from gmm_core.segments.describe.profiles import MOST_ROWS, Outcome, title
@@ -128,7 +129,7 @@ class SegmentView:
             outcome = profile.outcome.comparable()
             labels, usual = [*map(outcome.said, outcome.values)], outcome.overall[0]
             columns.append(Bars(outcome.label(0), outcome.values, labels, usual, f"{outcome.said(usual)} overall"))
-        return bar_table(segment_charts.heads(self.model), columns)
+        return bar_table(charts.heads(self.model), columns)
 
     def card(self, j: int, stability: Stability | None) -> Html:
         """Segment `j` at a glance: size, total, outcome, typical values, the levels that stand out, and stability."""
@@ -166,15 +167,15 @@ class SegmentView:
         pictures: list[tuple[Html | alt.LayerChart, str]] = []
         if profile.outcome and (several := profile.outcome.several):
             caption = f"How each {noun} divides over '{several.title}', which the fit never saw."
-            pictures.append((segment_charts.outcome_heat_map(several, model), caption))
+            pictures.append((charts.outcome_heat_map(several, model), caption))
         for block in blocks:
-            shown = min(len(block.names), segment_charts.MOST_QUESTIONS)
+            shown = min(len(block.names), charts.MOST_QUESTIONS)
             which = f"the {shown} most telling of " if shown < len(block.names) else ""
             caption = f"Each {noun}'s mean answer to {which}{len(block.names)} questions on one scale."
-            pictures.append((segment_charts.rating_chart(block, model), caption))
-        if measures := segment_charts.measure_heat_map(profile, model, rated):
+            pictures.append((charts.rating_chart(block, model), caption))
+        if measures := charts.measure_heat_map(profile, model, rated):
             pictures.append((measures, f"The median of each {noun}, shaded by how it ranks among all {unit}s."))
-        if categories := segment_charts.category_heat_map(profile, model, rated):
+        if categories := charts.category_heat_map(profile, model, rated):
             caption = f"The share of each {noun}'s {unit}s with a value, for values that some {noun} has more often."
             pictures.append((categories, caption))
         return pictures

@@ -8,10 +8,10 @@ from gmm_core.anomalies.review import NO_MARKS, Marks
 from gmm_core.anomalies.summary import least_cost_summary
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.wording import counted, listed
-from gmm_core.present import report
-from gmm_core.present.anomaly_view import AnomalyView
-from gmm_core.present.anomaly_words import context_sentence, headline, least_cost_sentence, review_sentence
-from gmm_core.present.report import Html, bullets, figure, paragraph, section, tiles
+from gmm_core.present.anomalies.view import AnomalyView
+from gmm_core.present.anomalies.words import context_sentence, headline, least_cost_sentence, review_sentence
+from gmm_core.present.blocks import report
+from gmm_core.present.blocks.report import Html, bullets, figure, paragraph, section, tiles
 
 SHOWN, PICTURED = 25, 3
 MEANINGS = {

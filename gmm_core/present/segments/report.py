@@ -6,10 +6,10 @@ import pandas as pd
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, listed
-from gmm_core.present import report
-from gmm_core.present.criteria import criterion_chart, picks
-from gmm_core.present.report import Html, bullets, figure, paragraph, section
-from gmm_core.present.segment_view import SegmentView
+from gmm_core.present.blocks import report
+from gmm_core.present.blocks.report import Html, bullets, figure, paragraph, section
+from gmm_core.present.segments.criteria import criterion_chart, picks
+from gmm_core.present.segments.view import SegmentView
 from gmm_core.segments.describe.description import Description, describe
 from gmm_core.segments.model import SegmentModel
 from gmm_core.segments.result import Segmentation, model_in_words

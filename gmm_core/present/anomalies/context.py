@@ -9,8 +9,8 @@ import pandas as pd
 from gmm_core.anomalies.detection import Detection
 from gmm_core.data.cells import spread_rows
 from gmm_core.data.prepare.recipe import measure_values
-from gmm_core.present.anomaly_charts import STATUS, Picture, along, status
-from gmm_core.present.theme import ACCENT, ALERT, MUTED, number_format, safe_title
+from gmm_core.present.anomalies.charts import STATUS, Picture, along, status
+from gmm_core.present.blocks.theme import ACCENT, ALERT, MUTED, number_format, safe_title
 
 MOST_PEERS, MOST_POINTS = 600, 1500
 BAND = 2.58  # spreads on either side, which hold 99% of a normal curve

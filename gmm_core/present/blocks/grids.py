@@ -10,7 +10,7 @@ from typing import NamedTuple, NewType
 
 import numpy as np
 
-from gmm_core.present.styles import WRAPPED_HEAT
+from gmm_core.present.blocks.styles import WRAPPED_HEAT
 
 Html = NewType("Html", str)
 

@@ -13,12 +13,12 @@ from gmm_core.anomalies.summary import anomaly_summary
 from gmm_core.anomalies.thresholds import Rule, at_least
 from gmm_core.data.phrases import percent
 from gmm_core.data.write.export import added_names
-from gmm_core.present import anomaly_charts as charts
-from gmm_core.present.anomaly_charts import Picture
-from gmm_core.present.anomaly_context import among_peers, measure_at_fault, timeline
-from gmm_core.present.anomaly_words import share
-from gmm_core.present.cells import cells, without_midnight
-from gmm_core.present.scatter import scatter
+from gmm_core.present.anomalies import charts
+from gmm_core.present.anomalies.charts import Picture
+from gmm_core.present.anomalies.context import among_peers, measure_at_fault, timeline
+from gmm_core.present.anomalies.words import share
+from gmm_core.present.blocks.cells import cells, without_midnight
+from gmm_core.present.blocks.scatter import scatter
 from gmm_core.segments.describe.projection import MAX_KEPT, row_map, sample_rows
 
 BINS = 60

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gmm_core.data.phrases import percent
-from gmm_core.present.grids import Bars, Head, Html, bar_table
-from gmm_core.present.theme import ACCENT
+from gmm_core.present.blocks.grids import Bars, Head, Html, bar_table
+from gmm_core.present.blocks.theme import ACCENT
 from gmm_core.saved.drift.columns import ColumnDrift
 
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gmm_core import __version__
-from gmm_core.present.grids import Html
-from gmm_core.present.styles import BLOCK_STYLE, REPORT_STYLE
-from gmm_core.present.vega import picture
+from gmm_core.present.blocks.grids import Html
+from gmm_core.present.blocks.styles import BLOCK_STYLE, REPORT_STYLE
+from gmm_core.present.blocks.vega import picture
 
 if TYPE_CHECKING:
     import altair as alt

@@ -5,10 +5,10 @@ from html import escape
 
 import numpy as np
 
-from gmm_core.present import report
-from gmm_core.present.grids import Head, Html, Line, key, shaded_table
-from gmm_core.present.segment_charts import heads
-from gmm_core.present.theme import MUTED
+from gmm_core.present.blocks import report
+from gmm_core.present.blocks.grids import Head, Html, Line, key, shaded_table
+from gmm_core.present.blocks.theme import MUTED
+from gmm_core.present.segments.charts import heads
 from gmm_core.saved.moves import Moves
 from gmm_core.saved.succession import Succession
 

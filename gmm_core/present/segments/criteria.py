@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import altair as alt
 import pandas as pd
 
-from gmm_core.present.theme import ACCENT, MUTED, colour, legend
+from gmm_core.present.blocks.theme import ACCENT, MUTED, colour, legend
 from gmm_core.segments.choose.candidates import shape_in_words
 from gmm_core.segments.result import Segmentation
 

@@ -6,7 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.present.theme import MUTED, legend, number_format, safe_title, segment_scale
+from gmm_core.present.blocks.theme import MUTED, legend, number_format, safe_title, segment_scale
 from gmm_core.segments.describe.densities import Densities
 
 

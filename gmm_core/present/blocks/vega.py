@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from gmm_core.present import grids
-from gmm_core.present.grids import Html
+from gmm_core.present.blocks import grids
+from gmm_core.present.blocks.grids import Html
 
 TITLE_LETTERS = 36  # in one line of an axis's title, which then fits a phone
 REPORT_CONFIG = {

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from gmm_core.present.theme import ALERT, MUTED, SHAPES, colour, legend, number_format, safe_title
+from gmm_core.present.blocks.theme import ALERT, MUTED, SHAPES, colour, legend, number_format, safe_title
 from gmm_core.segments.describe.projection import Axis, RowMap
 
 _RING = "M-1,0A1,1 0 1,0 1,0A1,1 0 1,0 -1,0ZM-.7,0A.7,.7 0 1,1 .7,0A.7,.7 0 1,1 -.7,0Z"

@@ -1,0 +1,1 @@
+"""The words, charts and report of anomalies."""

@@ -1,0 +1,1 @@
+"""A later file beside the fitted one."""
