@@ -120,8 +120,8 @@ class SegmentView:
         profile = self.description.profile
         shares = [(f"Share of {self.unit}s", profile.shares, f"{profile.sizes.sum():,} in all")]
         if total := self.total:
-            # With sampling weights, the sum is in no unit that a reader knows.
-            overall = "weighted" if self.model.recipe.weight else f"{number(total.overall)} in all"
+            # With weights, the sum is in no unit that a reader knows.
+            overall = "weighted" if self.model.recipe.weighing else f"{number(total.overall)} in all"
             shares.append((f"Share of all {total.words}", total.shares, overall))
         longest = max(values.max() for _, values, _ in shares)
         columns = [Bars(name, values, [*map(percent, values)], None, sub, longest) for name, values, sub in shares]

@@ -9,6 +9,7 @@ from gmm_core.data.prepare.recipe import Measure, Recipe, Rows, measure_values
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.engine.mixture import Mixture
+from gmm_core.segments.describe.profiles import title
 from gmm_core.segments.model import SegmentModel, packed
 
 MAX_POINTS = 2000
@@ -136,7 +137,7 @@ def _on_columns(
 
 
 def _file_axis(sample: Table, measure: Measure) -> Axis:
-    return Axis(measure.name, measure_values(measure, sample), in_file_units=True, logged=measure.logged)
+    return Axis(title(sample[measure.name]), measure_values(measure, sample), in_file_units=True, logged=measure.logged)
 
 
 def _projected(sample: Table, recipe: Recipe, model: SegmentModel | None) -> tuple[Axis, Axis, tuple[np.ndarray, ...]]:
@@ -148,7 +149,7 @@ def _projected(sample: Table, recipe: Recipe, model: SegmentModel | None) -> tup
     kept = _telling(values, shares)
     if shares is not None:
         mixture = _moments(values[:, kept], shares)
-    names, values = [names[j] for j in kept], values[:, kept]
+    names, values = [title(sample[names[j]]) for j in kept], values[:, kept]
     basis = _separating(mixture, len(values)) if mixture is not None and mixture.k > 1 else _principal(values)
     points = values @ basis
     if recipe.coarse.all():
