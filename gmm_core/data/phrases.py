@@ -49,7 +49,7 @@ SHARES = {
 RFM = {"frequency": "number of orders", "monetary": "spend", "monetary value": "spend", "total spend": "spend"}
 RFM |= {"days since first order": "tenure"}
 _RECENCY = re.compile(r"recency\b.*|(days|weeks|months) since (the )?last (order|purchase|sale|transaction)")
-_COUNT = re.compile(r"(?:num|number of|no\.? of|nb) (.+s)")
+_COUNT = re.compile(r"(?:num|number of|no\.? of|nb) (.+s\b.*)")
 UNITS = ("mm", "cm", "km", "g", "kg", "ms", "usd", "eur", "gbp", "pct")
 
 
@@ -122,7 +122,7 @@ def graded(grade: str, said: str) -> str:
 def single(said: str) -> str:
     """'one order' for 'number of orders', and nothing for a column that is not named as a count of a plain plural."""
     count = _COUNT.fullmatch(said)
-    return f"one {count[1][:-1]}" if count and not count[1].endswith(("es", "ss")) else ""
+    return f"one {count[1][:-1]}" if count and re.search("[^es]s$", count[1]) else ""
 
 
 def answer(level: str) -> str:
