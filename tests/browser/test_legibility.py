@@ -4,13 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core import fit_anomalies
+from gmm_core import fit_anomalies, fit_segments
 from gmm_core.data.examples import sensors
-from gmm_core.data.prepare.recipe import Choices
-from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.segments.report import segment_report
-from gmm_core.segments.describe.naming import named
-from gmm_core.segments.search import Settings, search_segments
 from tests.browser.legibility import faults, report_faults
 
 WIDTHS = (390, 1024, 1920)
@@ -77,9 +73,8 @@ def test_the_text_of_nine_segments_fits_on_every_page_and_in_the_report(visitor,
 
 def test_a_report_of_seventy_segments_is_drawn_and_fits(browser):
     places = np.random.default_rng(0).normal(0, 0.05, (700, 2)) + np.c_[divmod(np.arange(700) % 70, 10)]
-    table = table_from_frame(pd.DataFrame(places, columns=["across", "up"]))
-    search = search_segments(table, Choices(), Settings(k=(70,), structures=("EII",)))
-    html = segment_report(table, Choices(), search, named(search.model(search.best_with(70)), table))
+    project = fit_segments(pd.DataFrame(places, columns=["across", "up"]), 70, covariance="EII").project
+    html = segment_report(project.get(project.segmentation))
     assert html.count("<div class=card ") == 70
     check_report(browser, html)
 
