@@ -52,7 +52,7 @@ def criterion_chart(
         "k:O",
         title="Number of bells (K)" if numeric else "Number of classes (K)",
         scale=alt.Scale(domain=ks),
-        axis=alt.Axis(labelAngle=0),
+        axis=alt.Axis(labelAngle=0, labelOverlap=True),
     )
     y = alt.Y(
         "value:Q",
@@ -65,7 +65,9 @@ def criterion_chart(
         alt.Tooltip("shape:N", title="Shape"),
         alt.Tooltip("value:Q", title=CRITERIA[criterion], format=",.1f"),
     ]
-    paint = alt.Color("line:N", scale=alt.Scale(domain=[_BEST, _OTHERS], range=[ACCENT, MUTED]), legend=legend())
+    # The rings are named in the key, since labels beside them would run into each other on a phone.
+    key = {_BEST: ACCENT, _OTHERS: MUTED} | dict(zip(marked["label"], map(colour, (5, 2, 9)), strict=False))
+    paint = alt.Color("line:N", scale=alt.Scale(domain=list(key), range=list(key.values())), legend=legend())
     others, bold = alt.Chart(frame.assign(line=_OTHERS)), alt.Chart(best.assign(line=_BEST))
     layers = [
         others.mark_line(strokeWidth=1, opacity=0.4, clip=True).encode(x, y, paint, detail="code:N"),
@@ -73,11 +75,6 @@ def criterion_chart(
         bold.mark_line(strokeWidth=2.5, point=True).encode(x, y, paint, tooltip=tooltip),
     ]
     if len(marked):
-        rings = alt.Chart(marked).encode(x, y, tooltip=tooltip)
-        layers.append(rings.mark_point(size=240, strokeWidth=2.5, color=colour(5), opacity=1))
-        layers.append(
-            rings.mark_text(dy=-20 if higher else 20, fontSize=12, fontWeight="bold", color=colour(5)).encode(
-                text="label:N"
-            )
-        )
+        rings = alt.Chart(marked.assign(line=marked["label"])).mark_point(size=260, strokeWidth=3, opacity=1)
+        layers.append(rings.encode(x, y, paint, tooltip=[alt.Tooltip("label:N", title="Marked as"), *tooltip]))
     return alt.LayerChart(layer=layers, height=height)
