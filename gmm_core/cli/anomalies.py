@@ -16,7 +16,7 @@ SHOWN = 10
 
 
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
-    with open_project(args.file, keywords_of(args)) as (project, outputs):
+    with open_project(args.file, keywords_of(args), progress=progress) as (project, outputs):
         summary = anomalies.run(project, outputs, progress)
     detection = project.get(project.detection)
     sampled = detection.table.n_rows < summary["rows"]

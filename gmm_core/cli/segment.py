@@ -17,7 +17,7 @@ from gmm_core.project.opening import open_project
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
     keywords = keywords_of(args)
     extras = {name: keywords.pop(name, False) for name in segments.EXTRAS}
-    with open_project(args.file, keywords) as (project, outputs):
+    with open_project(args.file, keywords, progress=progress) as (project, outputs):
         summary = segments.run(project, outputs, progress, **extras)
     return summary, _lines(summary)
 

@@ -22,8 +22,8 @@ from gmm_core.project.files import File, opened
 from gmm_core.project.plan import Plan
 from gmm_core.project.steps import Cache, Step
 from gmm_core.saved.moves import Moves
-from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.scoring import SavedModel, with_baseline
+from gmm_core.saved.steadying import steadied
 from gmm_core.saved.storage import load_model
 from gmm_core.saved.succession import Succession
 from gmm_core.segments.choose.ratio_test import RatioTest, ratio_test
@@ -101,7 +101,7 @@ class Project:
 
     @property
     def choices(self) -> Step[Choices]:
-        return Step(_choices, self.table, self.plan.features, self.plan.include, self.like)
+        return Step(_choices, self.table, self.plan.features, self.plan.include)
 
     @property
     def recipe(self) -> Step[Recipe]:
@@ -111,7 +111,8 @@ class Project:
 
     @property
     def search(self) -> Step[Search]:
-        return Step(_search, self.table, self.choices, self.plan.search)
+        search = Step(_search, self.table, self.choices, self.plan.search)
+        return Step(steadied, search, self.table, self.like) if self.like else search
 
     @property
     def cross_validated(self) -> Step[pd.DataFrame]:
@@ -194,7 +195,7 @@ class Project:
         if plan.verdicts:
             features = replace(features, exclude=(*features.exclude, plan.verdicts))
         known = (plan.known_good, plan.normal, plan.search.seed)
-        return Step(_detection, self.judged, features, self.like, *known, plan.framing, plan.include)
+        return Step(_detection, self.judged, features, *known, plan.framing, plan.include)
 
     @property
     def marks(self) -> Step[Marks]:
@@ -234,9 +235,7 @@ def _table(source: Source) -> Table:
     return source.table
 
 
-def _choices(table: Table, features: Choices, include: tuple[str, ...], like: SavedModel | None) -> Choices:
-    if like:
-        features = later.in_this_table(table, features, like)
+def _choices(table: Table, features: Choices, include: tuple[str, ...]) -> Choices:
     if not include:
         return features
     automatic = set(_automatic(table, features))
@@ -290,10 +289,9 @@ def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:
 def _segment_model(
     chosen: Segmentation, plan: Plan, rolled: RollUp | None, like: SavedModel | None, read: Source
 ) -> SavedModel:
-    origin = Provenance.of(
-        chosen.table, chosen.choices, options=plan.options, settings=plan.search, k=plan.chosen_k, roll_up=rolled
-    )
-    origin = replace(origin, last_number=later.last_number(like), reading=read.table.reading())
+    origin = later.provenance(chosen.table, chosen.choices, plan, read, rolled)
+    origin = replace(origin, settings=plan.search, k=plan.chosen_k)
+    origin = replace(origin, last_number=later.last_number(like), joined=later.joined(chosen.model, plan, like))
     return with_baseline(chosen.model, chosen.table, provenance=origin)
 
 
@@ -303,8 +301,7 @@ def _judged(source: Source, time: str | None, progress: Progress) -> Source:
 
 def _detection(
     source: Source,
-    features: Choices,
-    like: SavedModel | None,
+    choices: Choices,
     known_good: bool,
     normal: str | None,
     seed: int,
@@ -313,7 +310,6 @@ def _detection(
     progress: Progress,
 ) -> Detection:
     table, ordered = source.table, source.table.n_rows == source.n_rows
-    choices = later.in_this_table(table, features, like) if like else features
     return detect(table, choices, known_good, normal, seed, framing, include, ordered, progress)
 
 
@@ -343,15 +339,7 @@ def _rule(rule: Rule, scorer: PartScorer | None, source: Source) -> Rule:
 def _anomaly_model(
     detection: Detection, rule: Rule, scorer: PartScorer | None, plan: Plan, rolled: RollUp | None, read: Source
 ) -> SavedModel:
-    origin = Provenance.of(
-        detection.table,
-        detection.choices,
-        options=plan.options,
-        seed=plan.search.seed,
-        roll_up=rolled,
-        reading=read.table.reading(),
-        framing=plan.framing,
-    )
+    origin = later.provenance(detection.table, detection.choices, plan, read, rolled)
     return with_baseline(
         scorer.model if scorer else detection.model(rule), detection.table, detection.flags(rule), origin
     )

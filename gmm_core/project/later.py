@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gmm_core.anomalies.thresholds import Rule
+from gmm_core.data.levels import level_key
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.parts.source import Source
-from gmm_core.data.prepare.recipe import Choices
+from gmm_core.data.prepare.recipe import Choices, Recipe
 from gmm_core.data.prepare.rollup import PerChoices, RollUp
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted, quoted
@@ -17,11 +19,14 @@ from gmm_core.progress import Progress
 from gmm_core.project.files import File
 from gmm_core.project.plan import Plan
 from gmm_core.saved.moves import Moves, find_moves
+from gmm_core.saved.provenance import Provenance
 from gmm_core.saved.scoring import SavedModel
 from gmm_core.saved.storage import load_model, model_json, read_model
 from gmm_core.saved.succession import Succession, carried_on
 from gmm_core.segments.model import SegmentModel
 from gmm_core.segments.result import Segmentation
+
+_AS_THEY_ARE = ("include", "total", "framing", "normal", "costs", "recall_by")  # fields of both a plan and a provenance
 
 
 def model_bytes(like: Any) -> bytes:
@@ -41,14 +46,16 @@ def plan_like(content: bytes) -> Plan:
         if origin is None and model.mixture.family != "gaussian":
             plan = plan.changed(family=model.mixture.family)
     else:
-        plan = plan.changed(known_good=model.known_good, rule=model.rule)
+        # A score that costs chose means little to another fit. Should they not apply again, its rate stands in.
+        by_costs = origin and origin.costs and 0 < model.false_alarm_rate < 1
+        rule = Rule("false_alarm_rate", model.false_alarm_rate) if by_costs else model.rule
+        plan = plan.changed(known_good=model.known_good, rule=rule)
     if origin is None:
         return plan
     if log := origin.roll_up:
         plan = plan.changed(rolling=PerChoices(log.per, log.amount, None, log.date or "", log.order or "", log.mix))
-    return plan.changed(search=origin.settings or plan.search, chosen_k=origin.k).changed(
-        seed=origin.seed, framing=origin.framing
-    )
+    plan = plan.changed(search=replace(origin.settings or plan.search, seed=origin.seed), chosen_k=origin.k)
+    return plan.changed(**{name: getattr(origin, name) for name in _AS_THEY_ARE})
 
 
 def _options(saved: SavedModel) -> ReadOptions:
@@ -64,18 +71,12 @@ def _features(saved: SavedModel) -> Choices:
     return replace(choices, columns=recipe.features, logs=tuple((m.name, m.logged) for m in recipe.measures))
 
 
-def in_this_table(table: Table, choices: Choices, like: SavedModel) -> Choices:
-    """The choices without those of the earlier model's columns that the table lacks."""
-    then = _features(like)
-    named = (*then.columns, *then.exclude, *dict(then.logs), *then.special)
-    gone = {name for name in named if name and name not in table}
-    columns, exclude = (tuple(n for n in names if n not in gone) for names in (choices.columns, choices.exclude))
-    if 2 * len(columns) < len(choices.columns):
-        lacking = [name for name in choices.columns if name in gone]
+def for_table(plan: Plan, table: Table) -> Plan:
+    """An earlier model's plan without the columns that the table lacks, unless that is most of them."""
+    lacking = [name for name in plan.features.columns if name not in table]
+    if 2 * len(lacking) > len(plan.features.columns):
         raise InputError(f"The table lacks most of the earlier model's columns: {quoted(lacking, 12)}.")
-    single = {field: None for field in ("outcome", "weight", "count") if getattr(choices, field) in gone}
-    logs = tuple(pair for pair in choices.logs if pair[0] not in gone)
-    return replace(choices, columns=columns, exclude=exclude, logs=logs, **single)  # type: ignore[arg-type]
+    return plan.within(table)
 
 
 def with_earlier_mix(plan: RollUp, like: SavedModel | None) -> RollUp:
@@ -84,13 +85,30 @@ def with_earlier_mix(plan: RollUp, like: SavedModel | None) -> RollUp:
     return replace(plan, mix_levels=then.mix_levels) if then and then.mix == plan.mix else plan
 
 
-def lacking_notes(table: Table, like: SavedModel | None) -> list[Note]:
+def lacking_notes(recipe: Recipe, choices: Choices, like: SavedModel) -> list[Note]:
     """A warning if the refit has to do without columns that shaped the earlier model."""
-    then = _features(like) if like else Choices()
-    if lacking := [name for name in (*then.columns, then.weight, then.count) if name and name not in table]:
+    then, now = like.model.recipe, {*map(level_key, (*recipe.features, *recipe.weighing, *choices.exclude))}
+    if lacking := [name for name in (*then.features, *then.weighing) if level_key(name) not in now]:
         text = f"Fitted without {counted(len(lacking), 'column')} of the earlier model: {quoted(lacking, 12)}."
         return [Note("like", text, warns=True)]
     return []
+
+
+def provenance(table: Table, choices: Choices, plan: Plan, read: Source, roll_up: RollUp | None) -> Provenance:
+    """What both kinds of model record, and `plan_like` takes up again."""
+    told = {name: getattr(plan, name) for name in _AS_THEY_ARE}
+    options, reading = replace(plan.options, reading=None), read.table.reading()
+    return Provenance.of(
+        table, choices, options=options, reading=reading, seed=plan.search.seed, roll_up=roll_up, **told
+    )
+
+
+def joined(model: SegmentModel, plan: Plan, like: SavedModel | None) -> tuple[int, ...]:
+    """The numbers of the segments that the user made by joining, now or in an earlier model."""
+    numbers = set(like.provenance.joined if like and like.provenance else ())
+    for edit in plan.edits:
+        numbers = numbers | {min(edit)} if edit[1:] else numbers - set(edit)
+    return tuple(number for number in model.numbers if number in numbers)
 
 
 def last_number(like: SavedModel | None) -> int:
@@ -103,8 +121,8 @@ def last_number(like: SavedModel | None) -> int:
 def renumbered(fitted: Segmentation, like: SavedModel) -> Segmentation:
     if not isinstance(like.model, SegmentModel):
         return fitted
-    fitted = replace(fitted, warnings=(*lacking_notes(fitted.table, like), *fitted.warnings))
-    return carried_on(fitted, like.model, last_number(like))
+    fitted = replace(fitted, warnings=(*lacking_notes(fitted.model.recipe, fitted.choices, like), *fitted.warnings))
+    return carried_on(fitted, like.model, last_number(like), like.provenance.joined if like.provenance else ())
 
 
 def succession(like: SavedModel | None, chosen: Segmentation) -> Succession | None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
+from gmm_core.progress import Progress, part_of, silent
 from gmm_core.project import Project, later
 from gmm_core.project.files import File, InMemory, OnDisk
 from gmm_core.project.keywords import plan_of
@@ -18,13 +20,14 @@ from gmm_core.project.outputs import Outputs
 
 @contextmanager
 def open_project(
-    data: Any, keywords: Mapping[str, Any], other_inputs: Mapping[str, Path] | None = None
+    data: Any, keywords: Mapping[str, Any], other_inputs: Mapping[str, Path] | None = None, progress: Progress = silent
 ) -> Iterator[tuple[Project, Outputs]]:
     """The project for a path, a table or a data frame, and the files to write. Parts can be read within the block."""
     keywords, inputs = dict(keywords), dict(other_inputs or {})
     outputs, scheduler = Outputs.taken_from(keywords), keywords.pop("scheduler", None)
     like, earlier = keywords.pop("like", None), keywords.pop("earlier", None)
-    plan = plan_of(keywords, None if like is None else later.plan_like(later.model_bytes(like)))
+    inherited = None if like is None else later.plan_like(later.model_bytes(like))
+    plan = plan_of(keywords, inherited)
     if scheduler and not isinstance(data, str | os.PathLike):
         raise InputError("A cluster reads the data itself, so give it a path.")
     with ExitStack() as resources:
@@ -36,6 +39,9 @@ def open_project(
         outputs.check(
             {name: Path(path) for name, path in paths.items() if isinstance(path, str | os.PathLike)} | inputs
         )
+        if inherited:
+            table = project.get(project.table, part_of(progress, 0, 0.2))
+            project = replace(project, plan=plan_of(keywords, later.for_table(inherited, table)))
         yield project, outputs
 
 

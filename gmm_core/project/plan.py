@@ -56,19 +56,18 @@ class Plan:
 
     def within(self, table: Table) -> "Plan":
         """The plan without the choices of columns that the table, read anew, no longer has."""
-        features, names = self.features, set(table.names)
-        usable = {column.name for column in table.with_role("measure", "category")}
+        features, usable = self.features, table.with_role("measure", "category")
         single = {"outcome": features.outcome, "weight": features.weight, "recall_by": self.recall_by, "id": self.id}
         single |= {"count": features.count, "time": self.framing.time, "verdicts": self.verdicts}
         if self.total:
             single["total"] = self.total
         plan = self.changed(
-            columns=tuple(name for name in features.columns if name in usable),
-            include=tuple(name for name in self.include if name in usable),
-            exclude=tuple(name for name in features.exclude if name in names),
-            **{key: None for key, name in single.items() if name not in names},
-            given=tuple(name for name in self.framing.given if name in names),
-            logs=tuple(pair for pair in features.logs if pair[0] in names),
+            columns=tuple(name for name in features.columns if table.find(name) in usable),
+            include=tuple(name for name in self.include if table.find(name) in usable),
+            exclude=tuple(name for name in features.exclude if name in table),
+            **{key: None for key, name in single.items() if not name or name not in table},
+            given=tuple(name for name in self.framing.given if name in table),
+            logs=tuple(pair for pair in features.logs if pair[0] in table),
         )
         return plan if plan.features.outcome == features.outcome else plan.with_outcome(None)
 

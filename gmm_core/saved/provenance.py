@@ -26,11 +26,15 @@ class Provenance:
     last_number: int = 0  # the highest that a segment has had in the models that this one carries on
     reading: Reading = Reading()  # of the file; for a roll-up, that is the log
     framing: Framing = Framing()  # of a detector
+    include: tuple[str, ...] = ()  # this and the next four are the plan's fields of the same names
+    total: str | None = None
+    normal: str | None = None
+    costs: tuple[float, float] | None = None
+    recall_by: str | None = None
+    joined: tuple[int, ...] = ()  # the numbers of segments that the user joined from several
 
     @classmethod
     def of(cls, table: Table, choices: Choices, **others: Any) -> "Provenance":
-        """Of a fit made today. With `settings`, the seed is theirs."""
-        if settings := others.get("settings"):
-            others["seed"] = settings.seed
+        """Of a fit made today."""
         name = table.name.encode(errors="replace").decode()  # a file's name need not be valid Unicode
         return cls(name, table.digest, date.today(), choices, **others)

@@ -1,5 +1,6 @@
 """Which segments of a refit carry on an earlier model's, and so keep their numbers, colours and typed names."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
@@ -10,7 +11,9 @@ from gmm_core.data.cells import frame_cells, spread_rows
 from gmm_core.data.table import Column, Table
 from gmm_core.data.wording import counted, listed
 from gmm_core.engine.kmeans import indicators
+from gmm_core.notes import Note
 from gmm_core.segments.agreement import contingency
+from gmm_core.segments.edits import edited
 from gmm_core.segments.model import SegmentModel, packed
 from gmm_core.segments.result import Segmentation
 from gmm_core.segments.typed_names import with_given
@@ -58,11 +61,19 @@ def _only_in(model: SegmentModel, other: SegmentModel) -> dict[int, str]:
     }
 
 
-def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int) -> Segmentation:
-    """The segmentation in the earlier one's numbers and colours. New segments are numbered on from `last_number`."""
-    model, rows = fitted.model, spread_rows(fitted.table.n_rows, MOST_ROWS)
-    groups = fitted.groups
-    heirs = _heirs(earlier, fitted.table.take(rows), groups.segment[rows], groups.weights[rows], model.k)
+def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int, joined: Collection[int]) -> Segmentation:
+    """The segmentation in the earlier one's numbers and colours. New segments are numbered on from `last_number`.
+
+    The parts of a segment that the user had `joined` are joined again. Of any other, the closest part carries it on.
+    """
+    rows, groups = spread_rows(fitted.table.n_rows, MOST_ROWS), fitted.groups
+    found = _parts(earlier, fitted.table.take(rows), groups.segment[rows], groups.weights[rows], fitted.model.k)
+    parts = {i: [fitted.model.numbers[j] for j in own] for i, own in found.items()}
+    if joins := {i: tuple(sorted(own)) for i, own in parts.items() if own[1:] and earlier.numbers[i] in joined}:
+        note = Note("like", "Segments that you had joined in the earlier fit were joined again.")
+        fitted = replace(edited(fitted, list(joins.values())), warnings=(*fitted.warnings, note))
+    model = fitted.model
+    heirs = {model.numbers.index(joins.get(i, own)[0]): i for i, own in parts.items()}
     fresh, free = count(last_number + 1), (slot for slot in count() if slot not in earlier.colours)
     numbers = [earlier.numbers[heirs[j]] if j in heirs else next(fresh) for j in range(model.k)]
     colours = [earlier.colours[heirs[j]] if j in heirs else next(free) for j in range(model.k)]
@@ -74,21 +85,23 @@ def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int) ->
     return replace(fitted, model=model, assignment=fitted.assignment.in_order(order))
 
 
-def _heirs(earlier: SegmentModel, table: Table, segment: np.ndarray, weights: np.ndarray, k: int) -> dict[int, int]:
-    """The earlier segment that each of k new ones carries on, if any.
+def _parts(
+    earlier: SegmentModel, table: Table, segment: np.ndarray, weights: np.ndarray, k: int
+) -> dict[int, list[int]]:
+    """For each earlier segment, those of the k new ones that are part of it, the closest first.
 
     The earlier model must put most of the new segment's rows there. That is not enough, as it puts the rows of a
-    wholly new group somewhere too: they must also lie where it expects them. Of two such segments the closer wins.
+    wholly new group somewhere too: they must also lie where it expects them.
     """
-    table = _with_blanks(table, earlier.recipe.features)
+    table = with_blanks(table, earlier.recipe.features)
     both = contingency(segment, earlier.assign(table).segment, (k, earlier.k), weights)
     likeliest = both.argmax(1)
     moved = _moved(earlier, table, (segment == np.arange(k)[:, None]) * weights, likeliest)
-    heirs: dict[int, int] = {}
+    parts: dict[int, list[int]] = {}
     for j in np.argsort(moved, kind="stable").tolist():
-        if moved[j] <= 1 and 2 * both[j].max() > both[j].sum() and likeliest[j] not in heirs.values():
-            heirs[j] = int(likeliest[j])
-    return heirs
+        if moved[j] <= 1 and 2 * both[j].max() > both[j].sum():
+            parts.setdefault(int(likeliest[j]), []).append(j)
+    return parts
 
 
 def _moved(earlier: SegmentModel, table: Table, members: np.ndarray, likeliest: np.ndarray) -> np.ndarray:
@@ -111,7 +124,7 @@ def _moved(earlier: SegmentModel, table: Table, members: np.ndarray, likeliest: 
     return np.sum(shifts, 0, where=own) / np.maximum(np.sum(pulls, 0, where=own), 1e-300)
 
 
-def _with_blanks(table: Table, names: tuple[str, ...]) -> Table:
+def with_blanks(table: Table, names: tuple[str, ...]) -> Table:
     """The table with an empty column for each of these that it lacks."""
     n, lacking = table.n_rows, [name for name in names if name not in table]
     blanks = (Column(name, "text", "", frame_cells([None] * n), np.ones(n, bool)) for name in lacking)

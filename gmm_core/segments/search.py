@@ -22,7 +22,7 @@ from gmm_core.segments.choose.partitions import Partition
 from gmm_core.segments.choose.pool import COUNTS, TIERS, Candidate, Pool, Shape, default_shapes, distinct
 from gmm_core.segments.choose.recommendation import Chooser
 from gmm_core.segments.choose.sample import Population, population
-from gmm_core.segments.choose.tiers import tiers
+from gmm_core.segments.choose.tiers import tier_centres, tiers
 from gmm_core.segments.choose.validation import held_out_likelihood
 from gmm_core.segments.model import SegmentModel, packed
 from gmm_core.segments.wild import far_rows
@@ -79,6 +79,7 @@ class Search:
     recommended: Partition
     pool: Pool  # the chooser's, with the further fits that the settings ask for
     log_jacobian: float  # turns a log-likelihood of the sample into the file's units
+    passed_over: Partition | None = None  # what it would recommend, did it not carry on an earlier model's segments
 
     @cached_property
     def table(self) -> "pd.DataFrame":
@@ -109,7 +110,12 @@ class Search:
 
     @property
     def reason(self) -> str:
-        return advice.reason(self.chooser, self.recommended, None if self.asked else self.lowest_bic)
+        said = advice.reason(self.chooser, self.recommended, None if self.asked else self.lowest_bic)
+        if self.passed_over:
+            said += " They carry on those of the earlier fit, as these rows give no reason to divide them anew."
+            if self.passed_over.k != self.recommended.k:
+                said += f" A search from scratch would recommend {self.passed_over.k}."
+        return said
 
     @property
     def alternatives(self) -> tuple[tuple[Partition, str], ...]:
@@ -119,7 +125,8 @@ class Search:
     @property
     def outside(self) -> bool:
         """Whether the data's groups are more or fewer than the range that the user gave."""
-        return self.chooser.has_groups and not self.asked and self.chooser.recommended.k != self.recommended.k
+        within = self.passed_over or self.recommended
+        return self.chooser.has_groups and not self.asked and self.chooser.recommended.k != within.k
 
     @property
     def warnings(self) -> tuple[Note, ...]:
@@ -151,7 +158,10 @@ class Search:
         if self.population.size > rows.n:
             rows = self.population.draw(FINAL_ROWS)
         if shape == TIERS:
-            return start if rows is self.pool.sample else tiers(rows, partition.k, self.settings.seed)
+            if rows is self.pool.sample:
+                return start
+            centres = tier_centres(self.pool.sample, partition.labels, partition.k) if self.passed_over else None
+            return tiers(rows, partition.k, self.settings.seed, centres)
         rows = self.pool.factors.scores(rows) if shape.factored else rows
         fit = self.pool.searcher(shape).run(start, rows, FINAL_STEPS, tol=1e-6)
         return start if fit.broke else fit.mixture

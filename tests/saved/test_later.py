@@ -109,3 +109,36 @@ def test_moves_follow_each_identifier(first):
 def test_what_keeps_the_moves_from_being_found_is_named(first, options, cause):
     with pytest.raises(InputError, match=cause):
         _ = fit_segments(month([50, 50]), **{"like": first, "earlier": month([50]), **QUICK, **options}).moves
+
+
+def test_a_join_is_made_again_month_after_month():
+    model = fit_segments(month([300, 200, 100]), columns=["a", "b", "c"], join=[2, 3], **QUICK)
+    for seed in (1, 2):
+        model = fit_segments(month([100, 200, 300], seed), like=model)
+        assert numbers(model) == {0: 1, 1: 2, 2: 2}
+
+
+def test_costs_are_taken_over_and_their_rate_stands_in_without_an_outcome():
+    earlier = fit_anomalies(month([300, 9]), columns=["a", "b"], outcome="group", costs=(5, 1))
+    assert fit_anomalies(month([300, 9], 1), like=earlier).provenance.costs == (5, 1)
+    rule = fit_anomalies(month([300, 9], 1).drop(columns="group"), like=earlier).model.rule
+    assert (rule.kind, rule.value) == ("false_alarm_rate", earlier.model.false_alarm_rate)
+
+
+def test_columns_match_whatever_their_case_and_a_category_may_be_lost():
+    rows = month([200, 100]).assign(kind=lambda f: np.take(["x", "y"], f["group"]))
+    earlier = fit_segments(rows, columns=["a", "b", "kind"], **QUICK)
+    again = fit_segments(rows.drop(columns="kind").rename(columns={"a": "A"}), like=earlier)
+    assert again.model.recipe.features == ("A", "b") and again.model.numbers == (1, 2)
+
+
+@pytest.mark.parametrize("n", [1500, 9000])
+def test_the_tiers_of_one_cloud_stay_where_they_were(n):
+    def cloud(seed):  # round, so that any turn of the cuts is as good
+        return pd.DataFrame(np.random.default_rng(seed).normal(size=(n, 2)), columns=["a", "b"])
+
+    earlier = fit_segments(cloud(0), k_range=(3, 5))
+    for seed in (1, 2):
+        again = fit_segments(cloud(seed), like=earlier)
+        assert again.model.numbers == (1, 2, 3) and "carry on those of the earlier fit" in again.summary["reason"]
+        assert (again.rows["segment"] == earlier.score(cloud(seed))["segment"]).mean() > 0.75

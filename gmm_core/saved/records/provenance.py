@@ -122,3 +122,9 @@ class ProvenanceRecord(Record):
     last_number: Whole = 0
     reading: ReadingRecord = field(default_factory=lambda: ReadingRecord.of(Reading()))
     framing: FramingRecord = field(default_factory=FramingRecord)
+    include: tuple[str, ...] = ()
+    total: str | None = None
+    normal: str | None = None
+    costs: tuple[Number, Number] | None = None
+    recall_by: str | None = None
+    joined: tuple[Counting, ...] = ()

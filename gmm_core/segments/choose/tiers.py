@@ -28,16 +28,22 @@ def tier_count(sample: Data, seed: int) -> int:
     return best
 
 
-def tiers(sample: Data, k: int, seed: int) -> Mixture:
+def tiers(sample: Data, k: int, seed: int, start: np.ndarray | None = None) -> Mixture:
     """k-means as a mixture of round components with equal shares. EM would melt them back into the one cloud."""
     points = _points(sample)
-    cut = kmeans(points, k, seed)
+    cut = kmeans(points, k, seed) if start is None else lloyd(points, start, max_iter=300)
     means, variance = cut.centres[:, : sample.d], max(cut.inertia / np.count_nonzero(~np.isnan(points.values)), 1e-6)
     counts = cut.centres[:, sample.d :] * cut.sizes[:, None] + 0.5
     starts = np.cumsum((0, *sample.levels))[:-1]
     chances = counts / np.add.reduceat(counts, starts, 1).repeat(sample.levels, 1) if sample.levels else None
     spreads = np.full((k, sample.d, 1), variance)
     return Mixture.of(np.full(k, 1 / k), means, spreads, "EII", probabilities=chances, levels=sample.levels)
+
+
+def tier_centres(rows: Data, labels: np.ndarray, k: int) -> np.ndarray:
+    """A `start` for `tiers`: the weighted mean of the rows with each label."""
+    points, members = _points(rows).values, (labels == np.arange(k)[:, None]) * rows.weights
+    return members @ np.nan_to_num(points) / np.maximum(members @ ~np.isnan(points), 1e-300)
 
 
 def _points(sample: Data) -> Data:
