@@ -9,8 +9,8 @@ from typing import Any
 
 from gmm_core.data.parts.source import Export, Source
 from gmm_core.data.write.export import added_names, check_rows_path, is_typed, write_whole
-from gmm_core.data.write.output import resolved, whole_file, writing
-from gmm_core.errors import InputError
+from gmm_core.data.write.output import resolved, whole_file
+from gmm_core.errors import InputError, file_faults
 from gmm_core.progress import Progress
 
 
@@ -39,7 +39,7 @@ class Outputs:
         """Refuse, before any work is done, outputs that cannot be written or that would harm one of the inputs."""
         taken = dict(inputs)
         for flag, path in ((f"--{name}", path) for name, path in vars(self).items() if path):
-            with writing(path):
+            with file_faults("write", path):
                 _check_place(flag, path, taken)
             if flag in ("--out", "--filled", "--moves"):
                 check_rows_path(path)

@@ -136,6 +136,17 @@ def test_a_firm_called_total_a_wild_row_and_a_bare_row_stay(last):
     assert read("key,a,b,c\n" + body("r{i},{},{},{}") + last).n_rows == 41
 
 
+@pytest.mark.parametrize("label", ["Average", "Stopped", ""])
+def test_an_ordinary_last_row_with_an_odd_label_stays(label):
+    rng = np.random.default_rng(0)
+    for n, width in ((4, 2), (12, 3), (40, 8)):
+        ratings, counts = rng.integers(1, 6, (n, width)), rng.poisson(0.4, (n, width))
+        for values in (ratings, counts, (counts * 2.5).cumsum(0)):
+            labels = [*np.resize(["Good", "Poor"], n - 1), label]
+            rows = [",".join([word, *map(str, row)]) for word, row in zip(labels, values, strict=True)]
+            assert read("\n".join([",".join("gabcdefhi"[: width + 1]), *rows])).n_rows == n
+
+
 def test_rows_of_the_wrong_length_are_named():
     table = read("a,b,c\n1,2\n" + body() * 3 + "1,2,3,4\n")
     assert table.n_rows == 121

@@ -19,7 +19,7 @@ from gmm_core.data.read.formats.delimited import Layout, NoRows, find_layout
 from gmm_core.data.read.formats.grids import as_before, content_of, is_delimited, read_grid
 from gmm_core.data.read.formats.text import HEAD_BYTES, as_utf8, encoding_of
 from gmm_core.data.read.layout.aside import Aside, without_clutter
-from gmm_core.errors import InputError
+from gmm_core.errors import InputError, file_faults
 
 PART_BYTES = 2**24  # of text
 PIECE_CELLS = 2**21  # of Parquet, read at once
@@ -74,12 +74,11 @@ class Part:
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Say which file any bad input comes from."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"In '{path}': {error}") from error
-    except OSError as error:
-        raise InputError(f"Cannot read '{path}': {error.strerror}.") from error
+    with file_faults("read", path):
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"In '{path}': {error}") from error
 
 
 def list_files(path: Path) -> tuple[list[Path], list[Path]]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from gmm_core.errors import InputError
+from gmm_core.errors import InputError, file_faults
 
 # An earlier result, and what a file manager leaves in any folder that it has shown.
 _REPLACEABLE = re.compile(r"(\._)?part-\d{6}\.csv|\.DS_Store|Thumbs\.db|desktop\.ini|\.directory")
@@ -18,7 +18,7 @@ _REPLACEABLE = re.compile(r"(\._)?part-\d{6}\.csv|\.DS_Store|Thumbs\.db|desktop\
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only if the block ends without an error."""
-    with writing(path):
+    with file_faults("write", path):
         target = resolved(path)
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write '{path}': it is a folder or a device, not a file.")
@@ -47,7 +47,7 @@ def part_name(number: int) -> str:
 @contextmanager
 def whole_parts(path: Path, join: Callable[[list[Path], BinaryIO], None]) -> Iterator[Path]:
     """A folder for parts. In the end `join` makes the file `path` of them; without a suffix it is their folder."""
-    with writing(path):
+    with file_faults("write", path):
         target = resolved(path)
         as_folder = target.is_dir() or not (target.suffix or target.exists())
         if target.is_dir() and not all(_REPLACEABLE.fullmatch(old.name) for old in target.iterdir()):
@@ -56,12 +56,12 @@ def whole_parts(path: Path, join: Callable[[list[Path], BinaryIO], None]) -> Ite
             )
     draft, earlier = _beside(target), _beside(target)
     try:
-        with writing(path):
+        with file_faults("write", path):
             draft.mkdir()
         yield draft
         # A worker that was lost may have left a draft, and a part without rows an empty file.
         parts = [part for part in sorted(draft.glob("part-*.csv")) if part.stat().st_size]
-        with writing(path):
+        with file_faults("write", path):
             for other in set(draft.iterdir()).difference(parts):
                 other.unlink()
             if as_folder:
@@ -78,12 +78,3 @@ def whole_parts(path: Path, join: Callable[[list[Path], BinaryIO], None]) -> Ite
 
 def _beside(path: Path) -> Path:
     return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.tmp")
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Raise any fault of the file system as bad input."""
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write '{path}': {error.strerror or error}.") from error

@@ -31,35 +31,30 @@ class ColumnReadingRecord(Record):
     empty_level: str | None
 
 
-class ReadingRecord(Record):
+class _Overrides(Record):
+    encoding: str | None
+    separator: str | None
+    sheet: str | None
+    header_line: Whole | None
+    missing: tuple[str, ...]
+    not_missing: tuple[str, ...]
+    keep_all_rows: bool
+    keep_spellings: bool
+
+
+class ReadingRecord(_Overrides):
     holds = Reading
 
     columns: tuple[ColumnReadingRecord, ...]
-    encoding: str | None
-    separator: str | None
-    sheet: str | None
-    header_line: Whole | None
-    missing: tuple[str, ...]
-    not_missing: tuple[str, ...]
-    keep_all_rows: bool
-    keep_spellings: bool
     header: tuple[str, ...] = ()
 
 
-class ReadOptionsRecord(Record):
+class ReadOptionsRecord(_Overrides):
     holds = ReadOptions
 
-    encoding: str | None
-    separator: str | None
-    sheet: str | None
-    header_line: Whole | None
     decimal: str | None
     day_first: bool | None
-    missing: tuple[str, ...]
-    not_missing: tuple[str, ...]
     keep_fill_codes: bool
-    keep_all_rows: bool
-    keep_spellings: bool
     roles: tuple[tuple[str, str], ...]
     set_aside: tuple[Whole, ...] = ()
     put_back: tuple[Whole, ...] = ()

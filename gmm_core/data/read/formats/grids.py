@@ -17,7 +17,7 @@ from gmm_core.data.read.formats.delimited import Layout, find_layout
 from gmm_core.data.read.formats.labelled import is_labelled, read_labelled
 from gmm_core.data.read.formats.text import NO_TABLE, as_utf8, encoding_of
 from gmm_core.data.read.formats.workbook import is_workbook, read_workbook
-from gmm_core.errors import InputError
+from gmm_core.errors import InputError, file_faults
 
 Named = TypeVar("Named", Grid, Layout)
 
@@ -112,12 +112,10 @@ def _unpacked(content: bytes) -> bytes:
 
 
 def content_of(path: Path) -> bytes:
-    try:
+    with file_faults("read", path):
         check_size(path.stat().st_size)
         with path.open("rb") as file:
             return file.read() if path.is_file() else file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read '{path}': {error.strerror}.") from error
 
 
 def check_size(size: int) -> None:

@@ -1,6 +1,8 @@
 """Rows that sum up the others. The proof is in the figures; a label only says where to look."""
 
+import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,22 +18,31 @@ _SUM_WORDS = (
     "|razem|итого|всего|toplam|合計|合计|総計|总计|小計|小计|総数|計|합계"
 )
 _TOTAL = rf"(?i)^\s*(({_SUM_WORDS})([ :(].{{0,30}})?|.{{1,30}} total)\s*$"
-_STATISTIC = (
-    r"(average|avg|mean|median|min(imum)?|max(imum)?|std\.? ?(dev)?|sd|count|overall|all( \w+)?|平均|全国|全体)[.:]?$"
-)
-SUMMARY = re.compile(f"{_TOTAL}|{_STATISTIC}")
+_MEAN = r"(average|avg|mean|overall|all( \w+)?|平均|全国|全体)[.:]?$"
+_OTHER_STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|std\.? ?(dev)?|sd|count)[.:]?$", re.IGNORECASE)
+SUMMARY = re.compile(f"{_TOTAL}|{_MEAN}|{_OTHER_STATISTIC.pattern}")
 _IS_TOTAL = re.compile(_TOTAL)
 _FOOTER_ROWS = 8
-_PRECISE = 0.02  # of a column's spread: a mean typed this finely is met by under 2% of ordinary rows
+_FEWEST_ADDENDS = 5  # with fewer, a small whole number is too easily their sum
+# How seldom an ordinary row must meet the statistics that a row meets, if it is labelled as a summary and if it is not.
+_CHANCE_LABELLED, _CHANCE_UNLABELLED = 1e-2, 1e-4
+
+Given = list[tuple[float, np.ndarray]]
+"""A row's numbers, each with the rest of its column."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Edge:
     """A row at either end of the table."""
 
     row: int
-    label: str  # a summary's name, such as Total or Min, that the column does not hold elsewhere
-    odd: bool  # some cell is unlike the rest of its column, as a label in any language would be
+    label: str = ""  # a summary's name, such as Total or Min, that the column does not hold elsewhere
+    worded: bool = False  # a word stands among codes, dates or numbers, as a label in any language would
+    odd: bool = False  # that, or a cell is the only empty one or the only one of its kind
+
+    @property
+    def stands_out(self) -> bool:
+        return bool(self.label) or self.odd
 
 
 def total_rows(drafts: list[Draft], whole: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -48,10 +59,12 @@ def total_rows(drafts: list[Draft], whole: bool = True) -> tuple[np.ndarray, np.
         previous = i
     for edges in (*(footer[start:] for start in range(len(footer))), [first]):
         edges = [edge for edge in edges if edge.row not in totals]
-        if edges and (any(edge.label or edge.odd for edge in edges) or _tops(numbers, edges[0].row)):
+        if edges and (any(edge.stands_out for edge in edges) or _tops(numbers, edges[0].row)):
             others = np.ones(n, bool)
             others[[*totals, *(edge.row for edge in (*edges, first, *footer) if edge.label or edge in edges)]] = False
-            totals += _summaries(edges, numbers, others, whole, n - 1 - _FOOTER_ROWS < max(totals, default=-n))
+            totals += _summaries(
+                edges, numbers, others, whole, any(abs(edge.row - row) == 1 for edge in edges for row in totals)
+            )
     suspects = [edge.row for edge in footer if edge.label and edge.row not in totals]
     return np.unique(np.array(totals, int)), np.array(suspects, int)
 
@@ -59,7 +72,7 @@ def total_rows(drafts: list[Draft], whole: bool = True) -> tuple[np.ndarray, np.
 def _edges(drafts: list[Draft], n: int) -> list[_Edge]:
     """The first row; then the last, and those above it as long as they stand out."""
     rows = np.r_[0, max(n - _FOOTER_ROWS, 3) : n]
-    labels, odd = [""] * len(rows), [False] * len(rows)
+    edges = list(map(_Edge, rows.tolist()))
     for draft in drafts:
         if draft.bare and not draft.cells.null_count:
             continue
@@ -67,14 +80,15 @@ def _edges(drafts: list[Draft], n: int) -> list[_Edge]:
         closed = draft.numbers is None and 5 * len(set(sample)) <= len(sample)
         coded = sum("1" in shape for shape in draft.shapes[::10]) >= 0.8 * len(draft.shapes[::10])
         full = draft.cells.null_count <= cells.count(None) <= len(cells) / 2 + 1
-        for i, cell in enumerate((cell or "").strip() for cell in cells):
+        for edge, cell in zip(edges, ((cell or "").strip() for cell in cells), strict=True):
             if not cell:
-                odd[i] |= full
+                edge.odd |= full
             elif not cell[-1].isdigit() and sample.count(cell) <= 1 and kind_of(cell) == "word":
-                labels[i] = labels[i] or (cell if SUMMARY.match(cell) else "")
-                odd[i] |= closed or (coded and not any(map(str.isdigit, cell)))
-    first, *footer = map(_Edge, rows.tolist(), labels, odd)
-    plain = max((i for i, edge in enumerate(footer) if not edge.label and not edge.odd), default=-1)
+                edge.label = edge.label or (cell if SUMMARY.match(cell) else "")
+                edge.worded |= coded and not any(map(str.isdigit, cell))
+                edge.odd |= closed or edge.worded
+    first, *footer = edges
+    plain = max((i for i, edge in enumerate(footer) if not edge.stands_out), default=-1)
     return [first, *footer[min(plain + 1, len(footer) - 1) :]]
 
 
@@ -109,41 +123,54 @@ def _summaries(
     proven, likely = [], []
     for edge in edges:
         given = [(x[edge.row], rest) for x, rest in columns if np.isfinite(x[edge.row])]
-        marked, is_total = bool(edge.label or edge.odd), bool(_IS_TOTAL.match(edge.label))
-        matching = sum(_is_statistic(value, rest) for value, rest in given)
-        means = sum(_is_typed_as(value, rest.mean()) and _slack(value) < _PRECISE * rest.std() for value, rest in given)
+        is_total, chance = bool(_IS_TOTAL.match(edge.label)), _chance(given, edge) if edge.stands_out else 1
         tops = sum(abs(value) > np.abs(rest).max() for value, rest in given)
-        exact = len(given) <= 2 and len(others) > 10 and any(_is_typed_as(value, rest.sum()) for value, rest in given)
-        # An ordinary row is seldom the extreme of several columns, unless they have few values.
-        extremes = max(
-            sum(value == end(rest) and 2 * len(np.unique(rest)) > len(rest) for value, rest in given)
-            for end in (np.min, np.max)
-        )
+        exact = len(given) <= 2 and any(_is_typed_as(value, rest.sum()) and abs(value) > 100 for value, rest in given)
         if (
-            _adds_up(given, 1 if marked or exact else 2)
-            or (marked and means >= (1 if edge.label else 2) and 2 * matching >= len(given))
-            or ((edge.label or (edge.odd and extremes > 1 and edge.row)) and len(given) > 1 and matching == len(given))
-            or (is_total and (not given or 4 * tops >= (2 if not whole else 3) * len(given)))
+            _adds_up(given, 1 if edge.stands_out or exact else 2, 1 if is_total else _FEWEST_ADDENDS)
+            or chance < (_CHANCE_LABELLED if edge.label else _CHANCE_UNLABELLED)
+            or (is_total and 4 * tops >= (3 if whole else 2) * len(given))
         ):
             proven.append(edge.row)
-        elif edge.label or (marked and len(given) > 1 and 4 * matching >= 3 * len(given)):
+        elif edge.label or chance < _CHANCE_LABELLED:
             likely.append(edge.row)
     return proven + likely if proven or (beside and edges[0].row) else []
 
 
-def _adds_up(given: list[tuple[float, np.ndarray]], least: int) -> bool:
-    """Whether at least `least` of a row's numbers, and a third of them, are the sums of their columns."""
+def _adds_up(given: Given, least: int, addends: int = 1) -> bool:
+    """Whether at least `least` of a row's numbers, and a third of them, are the sums of so many `addends` or more."""
     given = [(value, x) for value, x in given if np.isfinite(value)]
     sums = 0
     for value, x in given:
-        total, tops = np.nansum(x), abs(value) > np.fmax.reduce(np.abs(x), initial=0)
-        # Debits and credits may add up to little, and then only a sum to the cent tells.
-        sums += (
-            abs(value - total) <= 1e-3 * abs(value)
-            if tops
-            else value % 1 != 0 and _is_typed_as(value, total) and value not in x
-        )
+        total, sizes = np.nansum(x), np.abs(x)
+        if np.count_nonzero(sizes > 0) < addends:
+            continue
+        if abs(value) > np.fmax.reduce(sizes):
+            sums += abs(value - total) <= 1e-3 * abs(value)
+        else:  # debits and credits may add up to little, and then only a sum to the cent tells
+            sums += value % 1 != 0 and _is_typed_as(value, total) and value not in x
     return bool(sums >= max(least, len(given) / 3))
+
+
+def _chance(given: Given, edge: _Edge) -> float:
+    """How often an ordinary row would meet one kind of statistic in as many columns as this one does, if in half."""
+    kinds: list[Callable[[np.ndarray], tuple[float, ...]]] = [lambda x: (x.sum(), x.mean())]
+    # Not for any odd row: at the end of a log, counters that stood still are their own maxima.
+    if _OTHER_STATISTIC.match(edge.label) or (edge.worded and edge.row and not edge.label):
+        kinds += [lambda x: (x.min(),), lambda x: (x.max(),), lambda x: (np.median(x),), lambda x: (len(x),)]
+        kinds += [lambda x: (x.std(), x.std(ddof=1))]
+    chances = [1.0]
+    for figures in kinds:
+        met = [_chance_of(value, x) for value, x in given if any(_is_typed_as(value, figure) for figure in figures(x))]
+        if met and 2 * len(met) >= len(given):
+            chances.append(math.exp(min(0, math.log(math.comb(len(given), len(met))) + sum(map(math.log, met)))))
+    return min(chances) * len(kinds)
+
+
+def _chance_of(value: float, rest: np.ndarray) -> float:
+    """The share of ordinary rows that are typed as this value: those that are, or else what the spread implies."""
+    seen, spread = (np.count_nonzero(rest == value) - 1) / len(rest), np.subtract(*np.quantile(rest, [0.75, 0.25]))
+    return float(min(1.0, max(seen, 2 * _slack(value) / spread if spread else 1.0, 1e-12)))
 
 
 def _slack(value: float) -> float:
@@ -153,8 +180,3 @@ def _slack(value: float) -> float:
 
 def _is_typed_as(value: float, figure: float) -> bool:
     return bool(abs(value - figure) <= _slack(value) * (1 + 1e-6))
-
-
-def _is_statistic(value: float, rest: np.ndarray) -> bool:
-    rounded = (rest.sum(), rest.mean(), np.median(rest), rest.std(), rest.std(ddof=1))
-    return value in (rest.min(), rest.max(), len(rest)) or any(_is_typed_as(value, figure) for figure in rounded)
