@@ -1,6 +1,7 @@
 """Colours and titles that every chart shares."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 
@@ -44,6 +45,6 @@ def legend(title: str | None = None, columns: int = 3) -> alt.Legend:
     return alt.Legend(title=title, orient="bottom", columns=columns, labelLimit=320, symbolOpacity=1, symbolSize=90)
 
 
-def number_format(low: float, high: float, usual: str) -> str:
+def number_format(low: float, high: float, usual: str) -> Any:
     """The format for values in this range, which has no thousands mark if they may be years."""
-    return "~f" if may_be_years(low, high) else usual
+    return "~f" if may_be_years(low, high) else usual or alt.Undefined  # Vega reads an empty one as 2.4e+2

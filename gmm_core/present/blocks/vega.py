@@ -59,12 +59,18 @@ def picture(chart: Any) -> Picture:
         entries |= {entry[0]: entry for entry in _lifted_legend(encoding)}
         for axis in (encoding[side] for side in "xy" if side in encoding):
             if isinstance(axis.get("title"), str) and len(axis["title"]) > TITLE_LETTERS:
-                axis["title"] = textwrap.wrap(axis["title"], TITLE_LETTERS, max_lines=4, placeholder="…")
+                axis["title"] = _in_lines(axis["title"])
     spec["config"] = {"axis": {"titlePadding": 8, "labelPadding": 6, "labelSeparation": 4}}
     spec["padding"] = {"left": 4, "right": 8, "top": 6, "bottom": 4}
     return Picture(
         spec, grids.heading(title if isinstance(title, str) else " ".join(title)), grids.key(entries.values())
     )
+
+
+def _in_lines(title: str) -> list[str]:
+    """A long title in lines, which may also end after an underscore."""
+    lines = textwrap.wrap(title.replace("_", "_ "), TITLE_LETTERS, max_lines=5, placeholder="…")
+    return [line.replace("_ ", "_") for line in lines]
 
 
 def _encodings(spec: dict[str, Any]) -> Iterator[dict[str, Any]]:
