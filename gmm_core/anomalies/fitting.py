@@ -30,7 +30,7 @@ FEW_ROWS = (2, 3)  # where the rows are fewer than two samples: how often each m
 COMMON = 0.1  # of the rows. A row that repeats so often is not what other rows are wild beside
 REACH = 100.0  # spreads from the centre, past which a cell is fitted as only that far
 # With a handful of good rows past the threshold, luck raises the real rate further than it lowers it.
-MARGIN = 0.2
+MARGIN = 0.35
 OUTLINE = Design(1, 0.003)
 # A trimmed mixture may have left out a whole group of sound rows. So where there may be anomalies, a member counts
 # fully only above its knee, a quantile of its scores, and less if that is far above the detailed member's.

@@ -7,7 +7,8 @@ import numpy as np
 
 from gmm_core.anomalies.assessment import Assessment, findings_of, with_findings
 from gmm_core.anomalies.cells import Cells
-from gmm_core.anomalies.context.framing import Frame, Framing, asked_frame, chosen_frame
+from gmm_core.anomalies.context.effects import level_medians
+from gmm_core.anomalies.context.framing import FEW_LEVELS, Frame, Framing, asked_frame, chosen_frame
 from gmm_core.anomalies.context.series import Timeline
 from gmm_core.anomalies.context.setting import fit_setting, with_logs
 from gmm_core.anomalies.fitting import FEWEST_ROWS, fit_detector
@@ -49,19 +50,23 @@ def learn(
     watched, weights = weights > 0, weights if good is None else weights * good
     if (n := np.count_nonzero(weights * rows.usable)) < FEWEST_ROWS:
         raise InputError(f"Finding anomalies takes at least {FEWEST_ROWS} rows to learn from, but there are {n}.")
+    numbers = np.array([measure_values(measure, table) for measure in recipe.measures]).reshape(-1, table.n_rows).T
     if not framing.no_context:
         progress(0.05, "looking for context")
         # Naming the columns to judge leaves the others free to be their context, and keeps a named category judged.
         free = _offered(table, replace(choices, columns=()))
-        numbers = np.array([measure_values(measure, table) for measure in recipe.measures]).reshape(-1, table.n_rows)
-        frame = chosen_frame(table, asked, [c for c in free if c.name not in recipe.features], numbers.T, ordered)
+        frame = chosen_frame(table, asked, [c for c in free if c.name not in recipe.features], numbers, ordered)
     if frame.columns and not recipe.measures:
         raise InputError("Rows are judged in context on their measures, and no measure is left to judge.")
     progress(0.1, "checking every column")
-    watch = learn_watch(table, [column for column in offered if column.name not in asked.columns], watched)
+    # A new vendor or a new machine is no finding, but a new unit among three is, even if the amounts depend on it.
+    spared = [key for key in frame.keys if frame.clock or len(table[key].as_category()[1]) > FEW_LEVELS]
+    watch = learn_watch(table, [c for c in offered if c.name not in (*asked.columns, *spared)], watched)
     line = Timeline.of(table, frame.clock, frame.keys) if frame.clock else None
-    if line and not frame.keys and not frame.conditions:  # or a sensor that is stuck would pass for a level
-        weights = weights * (Watch(watch.fences).findings(table, {}).checks < 0)
+    if line and not frame.conditions:  # or a sensor that is stuck would pass for a level
+        medians = level_medians(line.series, len(line.labels), numbers)[line.series]
+        usual = {measure.name: column for measure, column in zip(recipe.measures, medians.T, strict=True)}
+        weights = weights * (Watch(watch.fences).findings(table, usual).checks < 0)
     if frame.columns:
         progress(0.15, "learning the context")
         recipe = with_logs(table, recipe, frame, line, weights, {table[name].name for name, _ in choices.logs})

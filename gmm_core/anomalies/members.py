@@ -17,7 +17,7 @@ MOST_NUMBERS = 20_000  # in one mixture's covariances, which bounds the time and
 WIDEST_FULL = 100  # with more measures, components have variances alone
 SHORTAGE = 0.15  # the ridge grows by this times measures / rows, as few rows make thin directions by chance
 CLUMP = 0.07  # of the rows. An isolated group that is larger is taken to be sound
-TIES = 0.3  # the ridge of a column in which nearly all rows share one value, and which would else have no width
+TIES = 0.5  # the ridge of a column in which nearly all rows share one value, and which would else have no width
 
 
 @dataclass(frozen=True)

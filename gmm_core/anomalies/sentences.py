@@ -8,10 +8,11 @@ import pandas as pd
 
 from gmm_core.anomalies.assessment import Assessment
 from gmm_core.anomalies.calibration import Calibration
+from gmm_core.anomalies.context.levels import CLIP
 from gmm_core.anomalies.context.setting import Setting
 from gmm_core.anomalies.ensemble import Ensemble
 from gmm_core.anomalies.reasons import Explanation, each_cell, explain, sentences, worded
-from gmm_core.anomalies.watch import Watch
+from gmm_core.anomalies.watch import Fence, Watch
 from gmm_core.data.prepare.recipe import Recipe, measure_values
 from gmm_core.data.wording import listed
 
@@ -35,7 +36,7 @@ class Explainer:
         reasons, at_fault = np.empty(len(checks), object), np.full(len(checks), -1)
         for place in np.unique(checks[checks >= 0]):
             check, rows = self.watch.checks[place], np.flatnonzero(checks == place)
-            endings = [self._fence_ending(row, check.name) for row in rows.tolist()]
+            endings = [self._fence_ending(row, check.name) if isinstance(check, Fence) else "" for row in rows.tolist()]
             said = check.words(self.rows.table.take(rows))
             reasons[rows] = [words + ending for words, ending in zip(said, endings, strict=True)]
             at_fault[rows] = places.get(check.name, -1)
@@ -121,7 +122,12 @@ class Explainer:
             return worded(
                 self._numbers[j][row], guess, measure.step, 4 * measure.scale if not measure.logged else np.inf
             )
-        return worded(guess, lately)[1].removeprefix("about "), worded(lately, guess)[1]
+        said = worded(guess, lately)[1].removeprefix("about ")
+        if (
+            abs(values[row, feature]) > 2 * CLIP / 3
+        ):  # the running mean clips each row, and so understates a large shift
+            said += " or more" if lately > guess else " or less"
+        return said, worded(lately, guess)[1]
 
     @cached_property
     def _names(self) -> list[str]:

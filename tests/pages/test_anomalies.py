@@ -1,4 +1,5 @@
 import re
+from io import BytesIO
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.examples import sensors
 from gmm_core.present.anomalies.report import anomaly_report
+from gmm_core.project.storage import load_project, project_bytes
 
 
 def in_use(dashboard):
@@ -81,3 +83,15 @@ def test_a_column_name_stays_text(dashboard, name):
 def test_too_few_rows_get_a_message(dashboard):
     dashboard.upload(pd.DataFrame({"a": [1.5, 2.7, 3.1, 9.4, 4.4]})).open("anomalies")
     assert "at least 10 rows" in dashboard.app.error[0].value
+
+
+def test_a_context_is_undone_in_one_click_and_marks_stay_in_the_project(dashboard):
+    assert "same Vendor" in dashboard.example("ledger").open("anomalies").text
+    assert "same Vendor" not in dashboard.click("Undo that context").text
+    assert "same Vendor" in dashboard.set("multiselect", "Judge the other columns given", ["Vendor"]).text
+    look(dashboard, "Tune by review")
+    for label in ("Real anomaly", "False alarm") * 3:
+        dashboard.click(label)
+    assert "6 rows marked" in dashboard.text and "By your marks" in dashboard.text
+    assert load_project(project_bytes(dashboard.project)).plan.marks == dashboard.project.plan.marks
+    assert pd.read_csv(BytesIO(dashboard.download("Download the rows")))["verdict"].count() == 6

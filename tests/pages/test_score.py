@@ -66,3 +66,11 @@ def test_a_model_of_a_log_scores_the_next_log(dashboard):
     whole = upload(dashboard, "Upload the new file", purchases(1, 150), "log.csv").text
     assert re.search(r"all 1\d\d customers of log.csv", whole)
     assert dashboard.set("date_input", "Count up to", date(2025, 3, 1)).text != whole
+
+
+def test_a_saved_threshold_is_shown_can_be_changed_and_meets_the_outcome(dashboard):
+    saved = fit_anomalies(sensors(n=800), outcome="Fault", top=20)
+    upload(dashboard.open("score"), "Upload a saved model", model_json(saved), "model.json")
+    assert "from a review budget of 20 rows" in upload(dashboard, "Upload the new file", sensors(1, 400), "a.csv").text
+    dashboard.set("selectbox", "Set the threshold by", "Top N").set("selectbox", "Check against an outcome", "Fault")
+    assert "Flagged 50 of the 400 rows" in dashboard.text and "Precision" in dashboard.text

@@ -17,7 +17,11 @@ FEWEST_ROWS = 60  # for a context or a series to be chosen without being asked f
 FEWEST_IN_SERIES = 20  # rows, on average
 STEADY = 0.8  # of the intervals of a series are about the usual one
 REMEMBERS = 0.5  # or else its rows correlate this much with the rows before them
-BETTER = 2.0  # a context divides the variance of some blend of the measures by this, on rows held out
+# A context divides the error in some blend of the measures by this, on rows held out. More is asked of a few levels,
+# as the mixtures can find those groups by themselves.
+BETTER, BETTER_IF_FEW, FEW_LEVELS = 1.4, 2.0, 12
+RIDGE = 0.05  # of a measure's spread. Smaller errors count as none
+ROWS_A_MEASURE = 20
 SAMPLE_ROWS, MOST_CANDIDATES, MOST_KEYS = 50_000, 30, 2
 
 
@@ -110,11 +114,13 @@ def _telling_keys(columns: list[Column], values: np.ndarray) -> tuple[str, ...]:
     rest = values.clip(low, high)
     rest[:, low > 0] = np.log(rest[:, low > 0])  # amounts differ by factors
     rest = np.nan_to_num((rest - np.nanmean(rest, axis=0)) / (np.nanstd(rest, axis=0) + 1e-9))
+    codes = {column.name: column.as_category()[0] for column in columns}
+    asked = {name: BETTER if len(pd.unique(own)) > FEW_LEVELS else BETTER_IF_FEW for name, own in codes.items()}
     keys: list[str] = []
     for _ in range(MOST_KEYS):
-        trials = {c.name: _less_fellows(rest, c.as_category()[0]) for c in columns if c.name not in keys}
-        gains = {name: _gain(rest, left) for name, left in trials.items()}
-        if max(gains.values(), default=0) < BETTER:
+        trials = {name: _less_fellows(rest, own) for name, own in codes.items() if name not in keys}
+        gains = {name: gain for name, left in trials.items() if (gain := _gain(rest, left)) >= asked[name]}
+        if not gains:
             break
         keys.append(max(gains, key=lambda name: gains[name]))
         rest = trials[keys[-1]]
@@ -128,9 +134,12 @@ def _less_fellows(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _gain(before: np.ndarray, after: np.ndarray) -> float:
-    """The largest ratio of the variances, over all blends of the columns if there are rows enough to search them."""
+    """The largest ratio of the mean errors: of any column, or of their best blend if the rows suffice to find it."""
     n, d = before.shape
-    total, left = (x.T @ x / n + 0.01 * np.eye(d) for x in (before, after))
-    if n < FEWEST_IN_SERIES * d:
-        return float((total.diagonal() / left.diagonal()).max())
-    return float(np.linalg.eigvals(np.linalg.solve(left, total)).real.max())
+    blends = np.eye(d)
+    if n >= ROWS_A_MEASURE * d:
+        total, left = (x.T @ x / n + RIDGE**2 * np.eye(d) for x in (before, after))
+        ratios, axes = np.linalg.eig(np.linalg.solve(left, total))
+        blends = np.column_stack([blends, axes[:, ratios.real.argmax()].real])
+    whole, rest = (np.abs(x @ blends).mean(0) + RIDGE / 2 for x in (before, after))
+    return float((whole / rest).max())

@@ -91,11 +91,11 @@ class Curve:
     covariance: np.ndarray  # (terms, terms), of the slopes, for residuals that vary by 1
     blind: np.ndarray  # (d,): how many times wider the residuals are where a condition is missing
 
-    def apply(self, table: Table, values: np.ndarray) -> Residuals:
+    def expect(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        """The expected values (n, d), and how many times wider than usual the residuals are."""
         terms, lacking = _terms(self.conditions, table)
         units = np.sqrt(1 + (terms @ self.covariance * terms).sum(1))[:, None] * np.where(lacking, self.blind, 1)
-        expected = terms @ self.slopes
-        return Residuals((values - expected) / units, expected, units)
+        return terms @ self.slopes, units
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +115,11 @@ class Context:
 
     def apply(self, table: Table, values: np.ndarray) -> Residuals:
         """The residuals of rows that were not fitted."""
-        rest = self.curve.apply(table, values) if self.curve else Residuals.plain(values)
+        expected, units = self.curve.expect(table) if self.curve else (0.0, 1.0)
+        rest = Residuals.plain(values - expected)
         for grouping in self.groupings:
             rest = _less(rest, grouping.effect, grouping.key.codes(table), None)
-        return rest
+        return Residuals(rest.values / units, rest.expected + expected, rest.units * units)
 
 
 def fit_context(
@@ -131,20 +132,17 @@ def fit_context(
 ) -> tuple[Context, Residuals]:
     """The context of values (n, d), and each row's residuals from the other rows of its levels."""
     codes = [key.codes(table) for key in keys]
-    curve, grouped = None, Residuals.plain(0 * values)
+    curve, rest = None, Residuals.plain(values)
     for _ in range(ROUNDS if keys and given else 1):  # backfitting
-        rest = Residuals.plain(values)
-        if given:
-            curve = _fit_curve(table, given, values - grouped.expected, weights, steps)
-            rest = curve.apply(table, values)
-        grouped, groupings = Residuals.plain(rest.values), []
+        curve = _fit_curve(table, given, values - rest.expected, weights, steps) if given else None
+        expected, units = curve.expect(table) if curve else (0.0, 1.0)
+        rest, groupings = Residuals.plain(values - expected), []
         for key, own_codes in zip(keys, codes, strict=True):
-            effect, share = fit_effect(own_codes, len(key.levels), grouped.values, weights, steps)
-            grouped = _less(grouped, effect, own_codes, share)
+            effect, share = fit_effect(own_codes, len(key.levels), rest.values, weights, steps)
+            rest = _less(rest, effect, own_codes, share)
             groupings.append(Grouping(key, effect))
-    return Context(curve, tuple(groupings)), Residuals(
-        grouped.values, rest.expected + grouped.expected, rest.units * grouped.units
-    )
+    residuals = Residuals(rest.values / units, rest.expected + expected, rest.units * units)
+    return Context(curve, tuple(groupings)), residuals
 
 
 def _less(rest: Residuals, effect: Effect, codes: np.ndarray, own: Share | None) -> Residuals:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gmm_core.anomalies.context.framing import Frame
-from gmm_core.anomalies.context.given import Context, Key, Residuals, fit_context, labelled
+from gmm_core.anomalies.context.given import Context, Key, Residuals, fit_context
 from gmm_core.anomalies.context.series import Series, Timeline, fit_series
 from gmm_core.data.prepare.measure import Measure, learn_measure
 from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
@@ -50,16 +50,15 @@ class Setting:
         return self.series.apply(line, rest), line
 
     def peers(self, table: Table) -> list[str]:
-        """For each row, whom it is compared with: its level of the keys, or nothing if that is new."""
-        known = (
-            self.series.key if self.series else self.context.groupings[0].key if self.keys and self.context else None
-        )
-        if known is None or not known.columns:
+        """For each row, whom it is compared with: its values of the keys, or nothing if the first is new."""
+        known = [self.series.key] if self.series else [g.key for g in self.context.groupings] if self.context else []
+        if not self.keys:
             return [""] * table.n_rows
-        codes, labels = labelled(table, self.keys)
-        return [
-            labels[code] if min(code, seen) >= 0 else "" for code, seen in zip(codes, known.codes(table), strict=True)
-        ]
+        names = []
+        for name in self.keys:
+            codes, levels = table[name].as_category()
+            names.append([_named(name, levels[code] if code >= 0 else "") for code in codes])
+        return [" / ".join(own) if seen >= 0 else "" for seen, *own in zip(known[0].codes(table), *names, strict=True)]
 
 
 def fit_setting(
@@ -97,6 +96,12 @@ def with_logs(
         for plain, log, likelihood, gained in zip(recipe.measures, logged, *fits, strict=True)
     ]
     return replace(recipe, measures=tuple(chosen))
+
+
+def _named(column: str, level: str) -> str:
+    """A level such as 2 or Yes says nothing without its column."""
+    bare = len(level) < 4 or not any(map(str.isalpha, level))
+    return f"{column} {level or '(missing)'}" if bare else level
 
 
 def _condition(table: Table, name: str) -> Measure | None:
