@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.anomalies.calibration import Calibration
-from gmm_core.anomalies.cells import Cells
 from gmm_core.anomalies.context.given import Residuals
 from gmm_core.anomalies.context.series import Timeline
+from gmm_core.anomalies.score.calibration import Calibration
+from gmm_core.anomalies.score.cells import Cells
 from gmm_core.anomalies.watch import Findings, Watch
 from gmm_core.data.prepare.recipe import Recipe
 from gmm_core.data.table import Table

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gmm_core.anomalies.assessment import Assessment, findings_of, with_findings
-from gmm_core.anomalies.cells import Cells
 from gmm_core.anomalies.context.effects import level_medians
 from gmm_core.anomalies.context.framing import FEW_LEVELS, Frame, Framing, asked_frame, chosen_frame
 from gmm_core.anomalies.context.series import Timeline
 from gmm_core.anomalies.context.setting import fit_setting, with_logs
-from gmm_core.anomalies.fitting import FEWEST_ROWS, fit_detector
-from gmm_core.anomalies.forward import fit_forward
-from gmm_core.anomalies.members import IN_CONTEXT
 from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.anomalies.score.cells import Cells
+from gmm_core.anomalies.score.fitting import FEWEST_ROWS, fit_detector
+from gmm_core.anomalies.score.forward import fit_forward
+from gmm_core.anomalies.score.members import IN_CONTEXT
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.anomalies.watch import Watch, learn_watch
 from gmm_core.data.prepare.recipe import MAX_LEVELS, Choices, Recipe, learn_recipe, measure_values
@@ -47,7 +47,8 @@ def learn(
     rows = recipe.apply(table)
     weights = np.ones(table.n_rows) if rows.weights is None else rows.weights / rows.weights[rows.weights > 0].mean()
     # The checks learn from anomalies too, which they withstand, lest a column that restates the outcome give it away.
-    watched, weights = weights > 0, weights if good is None else weights * good
+    watched = (weights > 0) * (1.0 if rows.counts is None else rows.counts)
+    weights = weights if good is None else weights * good
     if (n := np.count_nonzero(weights * rows.usable)) < FEWEST_ROWS:
         raise InputError(f"Finding anomalies takes at least {FEWEST_ROWS} rows to learn from, but there are {n}.")
     numbers = np.array([measure_values(measure, table) for measure in recipe.measures]).reshape(-1, table.n_rows).T

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from gmm_core.anomalies.assessment import Assessment, findings_of, with_findings
-from gmm_core.anomalies.calibration import Calibration
-from gmm_core.anomalies.cells import Cells
 from gmm_core.anomalies.context.incidents import incident_numbers
 from gmm_core.anomalies.context.setting import Setting
-from gmm_core.anomalies.ensemble import Ensemble
+from gmm_core.anomalies.score.calibration import Calibration
+from gmm_core.anomalies.score.cells import Cells
+from gmm_core.anomalies.score.ensemble import Ensemble
 from gmm_core.anomalies.sentences import Explainer
 from gmm_core.anomalies.thresholds import Ranking, Rule
 from gmm_core.anomalies.watch import Watch

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gmm_core.anomalies.assessment import Assessment
-from gmm_core.anomalies.calibration import Calibration
 from gmm_core.anomalies.context.levels import CLIP
 from gmm_core.anomalies.context.setting import Setting
-from gmm_core.anomalies.ensemble import Ensemble
-from gmm_core.anomalies.reasons import Explanation, each_cell, explain, sentences, worded
+from gmm_core.anomalies.score.calibration import Calibration
+from gmm_core.anomalies.score.ensemble import Ensemble
+from gmm_core.anomalies.score.reasons import Explanation, each_cell, explain, sentences, worded
 from gmm_core.anomalies.watch import Fence, Watch
 from gmm_core.data.prepare.recipe import Recipe, measure_values
 from gmm_core.data.wording import listed

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from gmm_core.anomalies.assessment import Assessment
-from gmm_core.anomalies.cells import NEW
 from gmm_core.anomalies.context.given import Key
 from gmm_core.anomalies.detection import Detection
 from gmm_core.anomalies.evaluation import Confusion, Evaluation
 from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.anomalies.score.cells import NEW
 from gmm_core.anomalies.summary import BEYOND_CHANCE, figures, flag_figures
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.cells import as_text

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gmm_core.anomalies.calibration import Calibration
+from gmm_core.anomalies.score.calibration import Calibration
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 

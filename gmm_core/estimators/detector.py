@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from gmm_core.anomalies.cells import Cells
-from gmm_core.anomalies.fitting import fit_detector
-from gmm_core.anomalies.reasons import explain, sentences, worded
+from gmm_core.anomalies.score.cells import Cells
+from gmm_core.anomalies.score.fitting import fit_detector
+from gmm_core.anomalies.score.reasons import explain, sentences, worded
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.estimators.base import Estimator
 from gmm_core.estimators.inputs import as_seed

@@ -13,7 +13,7 @@ from gmm_core.errors import InputError
 from gmm_core.present.anomalies.view import AnomalyView
 from gmm_core.project import Project
 from pages.ui.state import bound, change
-from pages.ui.text import safe
+from pages.ui.text import label, safe
 from pages.ui.visit import memo
 
 KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -49,7 +49,7 @@ def situation(project: Project, table: Table) -> None:
     if labels:
         normal = plan.normal or labels[0]
         offered = labels if normal in labels else (normal, *labels)
-        st.selectbox(f"The normal value of {safe(outcome)}", offered, width=320, **bound("normal", normal))
+        st.selectbox(f"The normal value of {label(outcome)}", offered, width=320, **bound("normal", normal))
 
 
 def context(project: Project, table: Table) -> None:
@@ -109,8 +109,8 @@ def threshold(view: AnomalyView) -> None:
         required=True,
         **bound(
             "rule",
-            next(label for label, kind in KINDS.items() if kind == rule.kind),
-            lambda label: _set_rule(KINDS[label], starts[KINDS[label]]),
+            next(name for name, kind in KINDS.items() if kind == rule.kind),
+            lambda name: _set_rule(KINDS[name], starts[KINDS[name]]),
         ),
     )
     kind = rule.kind

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from gmm_core import AnomalyDetector
-from gmm_core.anomalies import fitting
-from gmm_core.anomalies.cells import Cells
 from gmm_core.anomalies.context.framing import Framing
 from gmm_core.anomalies.detection import detect
-from gmm_core.anomalies.reasons import worded
+from gmm_core.anomalies.score import fitting
+from gmm_core.anomalies.score.cells import Cells
+from gmm_core.anomalies.score.reasons import worded
 from gmm_core.anomalies.summary import anomaly_summary
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.examples import sensors

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import false_discovery_control
 
-from gmm_core.anomalies.calibration import KNOTS, calibrate, find_wild
+from gmm_core.anomalies.score.calibration import KNOTS, calibrate, find_wild
 from gmm_core.anomalies.thresholds import Ranking, Rule
 from gmm_core.errors import InputError
 

@@ -18,7 +18,7 @@ def in_parts(frame, path, monkeypatch, sample):
 
 
 def test_a_series_in_parts_is_the_same_as_a_whole_one(gmm, tmp_path, monkeypatch):
-    frame = web_traffic(weeks=5).assign(Shop="Main")
+    frame = web_traffic(weeks=13).assign(Shop="Main")
     frame.to_csv(tmp_path / "whole.csv", index=False)
     folder, model = in_parts(frame, tmp_path / "parts", monkeypatch, 300), tmp_path / "m.json"
     whole = gmm("anomalies", tmp_path / "whole.csv", "--out", tmp_path / "a.csv", "--model", model)

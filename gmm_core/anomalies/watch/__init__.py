@@ -62,20 +62,21 @@ class Watch:
         return Findings(worst, checks)
 
 
-def learn_watch(table: Table, columns: Sequence[Column], rows: np.ndarray) -> Watch:
-    """The checks for these columns, learned from some `rows` (a mask)."""
+def learn_watch(table: Table, columns: Sequence[Column], times: np.ndarray) -> Watch:
+    """The checks for these columns, learned from rows that occur so many `times` (n,)."""
+    rows = times > 0
     fences, vocabularies = [], []
     for column in columns:
         numeric = column.numbers is not None and column.role in ("measure", "category", "constant")
         listed = column.role in ("category", "constant")
         if numeric or column.role == "date":
-            vocabularies.append(learn_vocabulary(column, rows, unread=True))
+            vocabularies.append(learn_vocabulary(column, times, unread=True))
         if listed and _names_a_period(column.name):
             continue
         if numeric or column.role == "date":
             fences.append(learn_fence(column, rows))
         if listed:
-            vocabularies.append(learn_vocabulary(column, rows, unread=False))
+            vocabularies.append(learn_vocabulary(column, times, unread=False))
     fenced = [fence for fence in fences if fence]
     related = [fence for fence in fenced if not fence.dated and fence.low < fence.high][:WIDEST]
     sample = np.flatnonzero(rows)[spread_rows(int(np.count_nonzero(rows)), SAMPLE_ROWS)]

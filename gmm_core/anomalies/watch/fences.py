@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.anomalies.calibration import MOST_WILD
+from gmm_core.anomalies.score.calibration import MOST_WILD
 from gmm_core.data.phrases import precise
 from gmm_core.data.table import Column, Table
 

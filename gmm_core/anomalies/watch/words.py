@@ -38,10 +38,10 @@ class Vocabulary:
         return [f"{self.name} is {quoted([levels[code]])}{ending}" for code in codes]
 
 
-def learn_vocabulary(column: Column, rows: np.ndarray, unread: bool) -> Vocabulary | None:
-    """From some `rows` (a mask). None if the column's values keep arriving, so that a new one is not odd."""
+def learn_vocabulary(column: Column, times: np.ndarray, unread: bool) -> Vocabulary | None:
+    """From rows that occur so many `times` (n,). None if values keep arriving, so that a new one is not odd."""
     codes, levels = _words(column, unread)
-    counts, n = np.bincount(codes[rows] + 1, minlength=len(levels) + 1)[1:], np.count_nonzero(rows)
+    counts, n = np.bincount(codes + 1, times, len(levels) + 1)[1:], times.sum()
     rare = counts <= max(RARE * n, 1)
     known = tuple(levels[i] for i in np.argsort(-counts, kind="stable") if not rare[i])
     # The share of rows with a rare value is the chance that the next row has a new one (Good 1953).

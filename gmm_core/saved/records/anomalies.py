@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec import field
 
-from gmm_core.anomalies.calibration import Calibration
-from gmm_core.anomalies.ensemble import Ensemble, Member
-from gmm_core.anomalies.gaps import GapCorrection
 from gmm_core.anomalies.model import AnomalyModel
-from gmm_core.anomalies.scales import Scale
+from gmm_core.anomalies.score.calibration import Calibration
+from gmm_core.anomalies.score.ensemble import Ensemble, Member
+from gmm_core.anomalies.score.gaps import GapCorrection
+from gmm_core.anomalies.score.scales import Scale
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.saved.records.base import Counting, Number, Positive, Record, Whole, need
 from gmm_core.saved.records.mixture import MixtureRecord

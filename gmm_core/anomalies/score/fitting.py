@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gmm_core.anomalies.calibration import Calibration, calibrate, find_wild
-from gmm_core.anomalies.cells import GROUPS, NEW, Cells, column_order
-from gmm_core.anomalies.ensemble import Ensemble, Member
-from gmm_core.anomalies.gaps import (
+from gmm_core.anomalies.score.calibration import Calibration, calibrate, find_wild
+from gmm_core.anomalies.score.cells import GROUPS, NEW, Cells, column_order
+from gmm_core.anomalies.score.ensemble import Ensemble, Member
+from gmm_core.anomalies.score.gaps import (
     PATTERNS,
     ROWS_A_PATTERN,
     GapCorrection,
@@ -17,8 +17,8 @@ from gmm_core.anomalies.gaps import (
     shortfall,
     trial_blanks,
 )
-from gmm_core.anomalies.members import CLUMP, KNOWN_GOOD, UNLABELLED, Design, fit_mixture
-from gmm_core.anomalies.scales import Scale, by_distance, by_rank, learn_scale
+from gmm_core.anomalies.score.members import CLUMP, KNOWN_GOOD, UNLABELLED, Design, fit_mixture
+from gmm_core.anomalies.score.scales import Scale, by_distance, by_rank, learn_scale
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.threads import each
 from gmm_core.errors import InputError

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.anomalies.calibration import Calibration
-from gmm_core.anomalies.cells import Cells, by_category
-from gmm_core.anomalies.ensemble import Ensemble, batches
-from gmm_core.anomalies.scales import by_distance
+from gmm_core.anomalies.score.calibration import Calibration
+from gmm_core.anomalies.score.cells import Cells, by_category
+from gmm_core.anomalies.score.ensemble import Ensemble, batches
+from gmm_core.anomalies.score.scales import by_distance
 from gmm_core.data.phrases import precise
 from gmm_core.engine.chunks import Data
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gmm_core.anomalies.calibration import MOST_WILD, calibrate
-from gmm_core.anomalies.cells import GROUPS, NEW, Cells
 from gmm_core.anomalies.context.levels import SHIFT_ROWS
-from gmm_core.anomalies.fitting import FEWEST_ROWS, Fitted, fit_detector
-from gmm_core.anomalies.members import IN_CONTEXT
+from gmm_core.anomalies.score.calibration import MOST_WILD, calibrate
+from gmm_core.anomalies.score.cells import GROUPS, NEW, Cells
+from gmm_core.anomalies.score.fitting import FEWEST_ROWS, Fitted, fit_detector
+from gmm_core.anomalies.score.members import IN_CONTEXT
 from gmm_core.progress import Progress, part_of
 
 CUTS = (0.5, 0.75, 1.0)  # of the rows. Each stretch is scored by a detector that was fitted on the rows before it

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gmm_core.anomalies.cells import by_category
+from gmm_core.anomalies.score.cells import by_category
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.em import run_em
 from gmm_core.engine.guard import Guard

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gmm_core.anomalies.cells import GROUPS, NEW, Cells
-from gmm_core.anomalies.gaps import GapCorrection
-from gmm_core.anomalies.scales import Scale, by_distance, by_rank
+from gmm_core.anomalies.score.cells import GROUPS, NEW, Cells
+from gmm_core.anomalies.score.gaps import GapCorrection
+from gmm_core.anomalies.score.scales import Scale, by_distance, by_rank
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
 from gmm_core.engine.threads import each
