@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gmm_core.data.examples import customers, purchases, sensors
-from gmm_core.data.options import AUTOMATIC
+from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.parts import cutting
 from gmm_core.data.parts.source import Whole, open_source
 from gmm_core.data.prepare.recipe import Choices, learn_recipe
@@ -46,6 +46,14 @@ def test_as_of_leaves_out_what_came_later():
     table = roll_up(Whole(read_table(SMALL)), PLAN, "2025-01-04")
     ann = table.frame().set_index("who").loc["ann@x.org"]
     assert ann.iloc[:3].tolist() == [3, 1, 10.1] and ann["left"] == "no"
+
+
+def test_identifiers_survive_being_read_as_numbers():
+    numbers = np.arange(120) % 40 * 7 + 12_345_678_901.0
+    long, lettered = np.r_[numbers, np.nan], [*map(str, np.arange(120) % 40 * 7), "X9"]
+    for ids, wanted in ((long, "12345678901"), (lettered, "X9")):
+        log = table_from_frame(pd.DataFrame({"who": ids}), options=ReadOptions(roles=(("who", "measure"),)))
+        assert wanted in roll_up(Whole(log), RollUp("who")).frame()["who"].tolist()
 
 
 def test_the_figures_equal_a_plain_roll_up():

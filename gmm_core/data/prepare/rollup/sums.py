@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -132,16 +133,26 @@ def _runs(who: np.ndarray, order: Any, bought: np.ndarray) -> pa.Table:
 def identities(column: Column) -> tuple[np.ndarray, pa.Array]:
     """Codes with -1 for no customer, and the identifiers. Case counts, except in e-mail addresses."""
     typed = pc.dictionary_encode(column.cells).combine_chunks()
-    names = pc.utf8_trim_whitespace(as_text(typed.dictionary))
-    if pc.any(pc.ends_with(names, ".0")).as_py():  # as a program writes whole numbers among missing ones
-        names = pc.replace_substring_regex(names, r"^([0-9]+)\.0$", r"\1")
+    names = typed.dictionary
+    if pa.types.is_floating(names.type):
+        with suppress(pa.ArrowInvalid):  # as text, a long one would get an exponent
+            names = pc.if_else(pc.is_nan(names), 0, names).cast(pa.int64())
+    names = pc.utf8_trim_whitespace(as_text(names))
+    for ending in (".0", ",0"):  # as programs write whole numbers among missing ones
+        if pc.any(pc.ends_with(names, ending)).as_py():
+            names = pc.replace_substring_regex(names, r"^([0-9]+)[.,]0$", r"\1")
     if pc.any(addresses := pc.match_substring(names, "@")).as_py():
         names = pc.if_else(addresses, pc.utf8_lower(names), names)
-    codes = np.where(column.absent, -1, typed.indices.fill_null(-1).to_numpy())
+    codes = np.where(_blank(column), -1, typed.indices.fill_null(-1).to_numpy())
     if names.equals(typed.dictionary):
         return codes, names
     tidy = pc.dictionary_encode(names)
     return recoded(codes, tidy.indices.to_numpy()), tidy.dictionary
+
+
+def _blank(column: Column) -> np.ndarray:
+    """Where an identifier is missing. A code with a letter is one, even in a column that was read as numbers."""
+    return column.absent if column.unread is None else column.absent & ~column.unread
 
 
 def _order_keys(log: Table, plan: RollUp, moments: np.ndarray | None) -> pa.Array | pa.ChunkedArray | None:
@@ -151,7 +162,9 @@ def _order_keys(log: Table, plan: RollUp, moments: np.ndarray | None) -> pa.Arra
         return times
     column = log[plan.order]
     keys = pc.ascii_trim_whitespace(as_text(column.cells))
-    return pc.if_else(column.absent, "" if times is None else times.cast(pa.string()), keys) if column.missing else keys
+    return (
+        pc.if_else(_blank(column), "" if times is None else times.cast(pa.string()), keys) if column.missing else keys
+    )
 
 
 def _places(column: Column, wanted: Sequence[str]) -> np.ndarray:
