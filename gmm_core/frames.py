@@ -15,7 +15,7 @@ from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
 from gmm_core.project import Project, anomalies, frames, segments
 from gmm_core.project.files import InMemory, OnDisk
-from gmm_core.project.keywords import RULES, plan_of
+from gmm_core.project.keywords import RULES, check_keywords, plan_of
 from gmm_core.project.opening import open_project
 from gmm_core.project.outputs import Outputs
 from gmm_core.saved.scoring import Data, SavedModel, with_columns
@@ -24,14 +24,14 @@ from gmm_core.segments.membership import segment_columns
 
 def read_table(data: Data, **options: Any) -> Table:
     """A file as `gmm inspect` reads it. The options are that command's."""
-    with open_project(data, options) as (project, outputs):
-        if outputs != Outputs():
-            raise InputError("read_table writes no files.")
+    check_keywords("read_table", options)
+    with open_project(data, options) as (project, _):
         return _whole_table(project, "Give its path to fit_segments or fit_anomalies.")
 
 
 def fit_segments(frame: Data, k: int | None = None, **options: Any) -> "Segments":
     """The recommended segmentation, or the best one with `k` segments. The options are those of `gmm segment`."""
+    check_keywords("fit_segments", options)
     extras = {name: options.pop(name, False) for name in segments.EXTRAS}
     with open_project(frame, {"k": k, **options}) as (project, outputs):
         summary = segments.run(project, outputs, **extras)
@@ -40,6 +40,7 @@ def fit_segments(frame: Data, k: int | None = None, **options: Any) -> "Segments
 
 def fit_anomalies(frame: Data, false_alarm_rate: float | None = None, **options: Any) -> "Anomalies":
     """The rows' scores and flags, and a model for later rows. The options are those of `gmm anomalies`."""
+    check_keywords("fit_anomalies", options)
     with open_project(frame, {"false_alarm_rate": false_alarm_rate, **options}) as (project, outputs):
         return Anomalies.of(project, outputs)
 
@@ -124,8 +125,6 @@ class Anomalies(_Result):
 
     @classmethod
     def of(cls, project: Project, outputs: Outputs) -> "Anomalies":
-        if outputs.filled:
-            raise InputError("Only a model of segments fills gaps: give `filled` to fit_segments.")
         summary = anomalies.run(project, outputs)
         return cls(project, project.get(project.anomaly_model), summary)
 

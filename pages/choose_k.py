@@ -6,10 +6,9 @@ import pandas as pd
 import streamlit as st
 
 from gmm_core.data.phrases import percent
-from gmm_core.data.wording import counted
 from gmm_core.present.blocks.curves import density_chart
 from gmm_core.present.blocks.scatter import scatter
-from gmm_core.present.segments.criteria import criterion_chart
+from gmm_core.present.segments.criteria import criterion_chart, first_answer
 from gmm_core.project import Project
 from gmm_core.segments.describe.densities import column_densities
 from gmm_core.segments.describe.projection import row_map
@@ -18,22 +17,25 @@ from pages.ui.candidates import candidates_table, criterion_curve, ratio_test
 from pages.ui.navigation import link, open_page
 from pages.ui.options import join_or_split, option_cards, settings_form
 from pages.ui.segmentation import require_segmentation, search_with, stability_of
-from pages.ui.state import require_project
+from pages.ui.state import current, require_project
 from pages.ui.text import answer, safe
 from pages.ui.visit import memo
 from pages.ui.widgets import chart, choose_axes
 
 
 def so_far(candidates: pd.DataFrame) -> None:
-    chart(criterion_chart(candidates), "The results so far. You can use the other pages while the search goes on.")
+    numeric = bool(current().get(current().recipe).numeric)
+    answer(first_answer(candidates, numeric))
+    note = "The search goes on, and then tests which borders are real. You can use the other pages meanwhile."
+    chart(criterion_chart(candidates, numeric=numeric), note)
 
 
 def verdict(segmentation: Segmentation) -> None:
     search, model = segmentation.search, segmentation.model
     answer(search.headline)
     st.markdown(safe(search.reason))
-    if segmentation.partition != search.recommended:
-        st.info(f"You chose {counted(segmentation.partition.k, model.noun)} instead. The other pages use that too.")
+    if segmentation.own_choice:
+        st.info(f"{segmentation.own_choice} The other pages use that too.")
     for note in segmentation.warnings:
         if note.warns and note.kind not in ("choice", "edit"):
             st.warning(safe(note))
@@ -54,7 +56,7 @@ def picture(project: Project, segmentation: Segmentation) -> None:
         chart(density_chart(curves, columns[0], model.names, model.colours), curves.note)
     else:
         layout = memo("fit map", key, lambda: row_map(table, model.recipe, model, columns))
-        outlines = "Each outline holds about 90% of its segment. " if layout.outlines else ""
+        outlines = f"Each outline holds about 90% of its {model.noun}. " if layout.outlines else ""
         chart(scatter(layout, segmentation.assignment.segment, model.names, model.colours), outlines + layout.note)
 
 

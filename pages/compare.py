@@ -11,6 +11,7 @@ from gmm_core.present.segments.view import numbered
 from gmm_core.project import Project
 from gmm_core.segments.comparison import MOST_LABELS, Comparison, Known, differences_csv
 from gmm_core.segments.describe.projection import row_map
+from gmm_core.segments.model import SegmentModel
 from gmm_core.segments.result import Segmentation
 from pages.ui.downloads import download
 from pages.ui.navigation import link, open_page
@@ -38,32 +39,35 @@ def side_by_side(project: Project, chosen: Segmentation, comparison: Comparison)
             st.markdown(f"**{title}**")
             chart(scatter(layout, labels, names, model.colours, marked, "They differ", title == "Mixture", height, 1))
     st.caption(
-        "Both got the same rows, prepared alike. Each cluster has the colour of the segment that it is matched "
-        f"to. k-means can only draw round groups of similar spread; a mixture can stretch and tilt them. {layout.note}"
+        f"Both got the same rows, prepared alike. Each cluster has the colour of the {model.noun} that it is "
+        f"matched to. k-means can only draw round clusters of similar spread; a mixture can stretch and tilt them. "
+        f"{layout.note}"
     )
 
 
-def against_labels(known: Known, names: tuple[str, ...]) -> None:
+def against_labels(known: Known, model: SegmentModel) -> None:
+    names, noun = model.names, model.noun
     st.subheader(safe(f"Against “{known.name}”, which neither saw"), anchor=False)
-    methods = {"Mixture": (known.mixture, "Segment"), "k-means": (known.kmeans, "Cluster")}
+    methods = {"Mixture": (known.mixture, noun.capitalize()), "k-means": (known.kmeans, "Cluster")}
     for column, (title, (found, group)) in zip(st.columns(2, gap="large"), methods.items(), strict=True):
         with column:
             with st.container(horizontal=True):
                 st.metric(f"{title}: matched accuracy", f"{found.accuracy:.1%}")
                 st.metric(f"{title}: adjusted Rand index", f"{found.adjusted_rand:.2f}")
-            across = (group, [str(j + 1) for j in found.order])
+            numbers = model.numbers if title == "Mixture" else range(1, model.k + 1)
+            across = (group, [str(numbers[j]) for j in found.order])
             chart(
                 cross_table(
                     found.counts[:, found.order], found.matched[:, found.order], (known.name, known.labels), across
                 )
             )
     uneven = (
-        f" With {len(names)} groups for {len(known.labels)} labels some stay unmatched, and their rows count as wrong."
+        f" With {len(names)} {noun}s for {len(known.labels)} labels some stay unmatched, and their rows count as wrong."
     )
-    key = "; ".join(f"{j} is “{name}”" for j, name in enumerate(names, 1))
+    key = "; ".join(f"{j} is “{name}”" for j, name in zip(model.numbers, names, strict=True))
     st.caption(
-        "Matched accuracy pairs each label with one group in the best possible way (outlined), and counts the rows on "
-        f"those pairs.{uneven * (len(names) != len(known.labels))} {ON_RAND} Segment {safe(key)}."
+        "Matched accuracy pairs each label with one column in the best possible way (outlined), and counts the rows on "
+        f"those pairs.{uneven * (len(names) != len(known.labels))} {ON_RAND} {noun.capitalize()} {safe(key)}."
     )
 
 
@@ -101,7 +105,7 @@ project, chosen = require_segmentation("elongated")
 outcome = chosen.choices.outcome
 if len(chosen.model.names) == 1:
     answer("With one segment there is nothing to compare: k-means would put all the rows together too.")
-    link("choose_k", "Choose two or more segments")
+    link("choose_k", "Choose two or more, on Choose K")
     st.stop()
 comparison = require(project, project.comparison, "Comparing")
 answer(verdict(comparison))
@@ -111,5 +115,5 @@ if comparison.known is None:
     link("data", "Choose a column of known labels as the outcome")
 side_by_side(project, chosen, comparison)
 if comparison.known:
-    against_labels(comparison.known, chosen.model.names)
+    against_labels(comparison.known, chosen.model)
 against_each_other(chosen, comparison)

@@ -71,9 +71,11 @@ def result(saved: SavedModel, table: Table, scored: Scored, drift: Drift) -> Non
 
 
 def preview(table: Table, scored: Scored) -> pd.DataFrame:
-    """The first rows, or the strangest, with what the model says before the file's own columns."""
+    """The untypical or the strangest rows first, with what the model says before the file's own columns."""
     scores = scored.columns.get("anomaly_score")
-    rows = (np.arange(table.n_rows) if scores is None else np.argsort(-scores, kind="stable"))[:SHOWN_ROWS]
+    if scores is None:
+        scores = 1 * np.asarray(scored.columns["untypical"].fill_null(False))
+    rows = np.argsort(-scores, kind="stable")[:SHOWN_ROWS]
     added = {
         name: pa.array(values).take(rows) for name, values in scored.columns.items() if not name.startswith("prob")
     }
@@ -109,7 +111,8 @@ def scoring(offer: Offer, saved: SavedModel, new: Project) -> None:
     shown = memo("scored rows", key, lambda: preview(table, scored))
     rows_table(shown)
     order = "first" if isinstance(saved.model, SegmentModel) else "strangest"
-    st.caption(f"The {order} {len(shown):,} of {counted(table.n_rows, 'row')}. The download has them all.")
+    ahead = ", with the untypical ones moved to the top" if scored.counts.untypical else ""
+    st.caption(f"The {order} {len(shown):,} of {counted(table.n_rows, 'row')}{ahead}. The download has them all.")
     later = new.changed(as_of=day)
     if isinstance(saved.model, SegmentModel):
         later = who_moved(offer, saved, table, key, later)

@@ -31,7 +31,7 @@ def downloads(project: Project, chosen: Segmentation) -> None:
 
 open_page("segments")
 project, chosen = require_segmentation()
-model, description = chosen.model, require(project, project.description, "Profiling the segments")
+model, description = chosen.model, require(project, project.description, f"Profiling the {chosen.model.noun}s")
 view = SegmentView(chosen.table, model, chosen.assignment, description, project.plan.total)
 several = model.k > 1
 

@@ -30,8 +30,9 @@ def test_an_outcome_labelled_by_a_number_is_no_feature(fit):
 
 def test_bins_and_periods_are_not_taken_for_amounts():
     frame = FRAME.assign(bin=pd.cut(FRAME[0], 3), month=pd.period_range("2020-01", periods=200, freq="M"))
-    assert fit_segments(frame, 2).model.recipe.features == ("0", "1", "2")
-    (bins,) = fit_segments(frame, 2, columns=[1, "bin"]).model.recipe.categories
+    recipe = fit_segments(frame, 2).model.recipe
+    assert [measure.name for measure in recipe.measures] == ["0", "1", "2"]
+    (bins,) = recipe.categories
     assert set(bins.levels) == set(frame["bin"].astype("str"))
 
 

@@ -62,7 +62,7 @@ def _score(saved: SavedModel, outputs: list[str], piece: Piece) -> tuple[Counts,
 def _lines(summary: dict[str, Any]) -> list[str]:
     rows, verdict = counted(summary["rows"], "row"), summary["drift"]["verdict"]
     if "segments" in summary:
-        found = [f"Scored {rows}.", "", *segment_table(summary["segments"]), *since_lines(summary)]
+        found = [f"Scored {rows}.", "", *segment_table(summary), *since_lines(summary)]
     else:
         now, then = percent(summary["flag_rate"]), percent(summary["fitted_flag_rate"])
         found = [f"Flagged {summary['flagged']:,} of {rows} ({now}, against {then} of the fitted rows)."]

@@ -13,6 +13,8 @@ from gmm_core.progress import Progress
 from gmm_core.project import segments
 from gmm_core.project.opening import open_project
 
+_WINNERS = {"mixture": "The mixture does better.", "kmeans": "k-means does better.", None: "Neither is clearly better."}
+
 
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
     keywords = keywords_of(args)
@@ -26,6 +28,7 @@ def _comparison_lines(told: dict[str, Any]) -> list[str]:
     rows, rand = counted(told["rows"], "row"), told["adjusted_rand"]
     lines = [f"The two agree on {told['agreement']:.1%} of {rows} (adjusted Rand index {rand:.2f})."]
     if known := told.get("outcome"):
+        lines.append(_WINNERS[known["winner"]])
         for label, one in (("the mixture", known["mixture"]), ("k-means", known["kmeans"])):
             lines.append(
                 f"Against '{known['name']}', {label} has a matched accuracy of {one['accuracy']:.1%} "
@@ -37,11 +40,13 @@ def _comparison_lines(told: dict[str, Any]) -> list[str]:
 def _cross_validation_lines(candidates: list[dict[str, Any]]) -> list[str]:
     scored = [c for c in candidates if math.isfinite(c.get("cv_log_likelihood", math.nan))]
     best = {c["n_components"]: c for c in sorted(scored, key=lambda c: (c["n_components"], c["cv_log_likelihood"]))}
-    return [f"{counted(k, 'component')}, {c['shape']}: {c['cv_log_likelihood']:,.1f}" for k, c in best.items()]
+    titles = {k: counted(k, "component") + (f", {c['shape']}" if c["shape"] else "") for k, c in best.items()}
+    return [f"{titles[k]}: {c['cv_log_likelihood']:,.1f}" for k, c in best.items()]
 
 
-def _outcome_lines(found: list[dict[str, Any]]) -> list[str]:
-    return [f"Segment {s['segment']}, {s['outcome']['label']}: {s['outcome']['text']}" for s in found if "outcome" in s]
+def _outcome_lines(summary: dict[str, Any]) -> list[str]:
+    noun, found = summary["noun"].capitalize(), summary["segments"]
+    return [f"{noun} {s['segment']}, {s['outcome']['label']}: {s['outcome']['text']}" for s in found if "outcome" in s]
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
@@ -51,15 +56,15 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         summary["headline"],
         *textwrap.wrap(summary["reason"], 100),
         "",
-        *segment_table(summary["segments"]),
+        *segment_table(summary),
         *since_lines(summary),
         "",
         f"Fitted on {counted(summary['rows'], 'row')}: {summary['model']}.",
         f"Features: {listed(summary['features'], 20)}.",
         *textwrap.wrap(summary["separation"]["text"] if summary["k"] > 1 else "", 100),
         *([f"The total is that of '{summary['total']}'."] if summary["total"] else []),
-        *([f"Under refits on redrawn rows the segmentation is {grade}."] if grade else []),
-        *section("Outcome, which the fit never saw", _outcome_lines(summary["segments"])),
+        *([f"Under refits on redrawn rows the {summary['noun']}s are {grade}."] if grade else []),
+        *section("Outcome, which the fit never saw", _outcome_lines(summary)),
         *section(
             "Alternatives",
             [f"{counted(a['k'], 'segment')}: {a['why']}" for a in summary["alternatives"]],

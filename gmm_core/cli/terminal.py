@@ -87,10 +87,11 @@ def section(title: str, items: Sequence[str]) -> list[str]:
     return ["", f"{title}:", *(f"  - {item}" for item in items)] if items else []
 
 
-def segment_table(segments: list[dict[str, Any]]) -> list[str]:
+def segment_table(summary: dict[str, Any]) -> list[str]:
     """The segments of a summary, with the fitted share and the stability if it has them."""
+    segments = summary["segments"]
     columns = {
-        "segment": ("Segment", ">", "{}"),
+        "segment": (summary["noun"].capitalize(), ">", "{}"),
         "name": ("Name", "<", "{}"),
         "size": ("Rows", ">", "{:,}"),
         "share": ("Share", ">", "{:.1%}"),

@@ -33,6 +33,25 @@ _KEYWORDS: dict[str, Any] = {
     **dict.fromkeys(RULES, float),
 }
 
+_OWN = {  # what only one of the fits takes
+    "fit_segments": "k k_range family covariance all_candidates join split total filled earlier earlier_as_of id moves "
+    "stability compare cross_validate test_k search structures chosen_k chosen_structure edits names",
+    "fit_anomalies": f"{' '.join(RULES)} costs given time no_context known_good normal recall_by verdicts "
+    "framing rule marks",
+}
+_FILES = ("out", "model", "report")
+_READING = {*get_type_hints(GROUPS["options"]), "options", "role", "date_order", "scheduler"}
+
+
+def check_keywords(function: str, keywords: Mapping[str, Any]) -> None:
+    """Refuse what belongs to another of the library's functions, and would change nothing in this one."""
+    for name in (name for name, value in keywords.items() if value is not None):
+        owners = [owner for owner, own in _OWN.items() if name in own.split()]
+        if not owners and function == "read_table" and name in {*_FIELDS, *_KEYWORDS, *_FILES} - _READING:
+            owners = list(_OWN)
+        if owners and function not in owners:
+            raise InputError(f"{function} has no option '{name}'. Give it to {' or '.join(owners)}.")
+
 
 def plan_of(keywords: Mapping[str, Any], plan: Plan | None = None) -> Plan:
     """`plan`, or the default one, with what the keywords say. A keyword that is None says nothing."""

@@ -16,7 +16,7 @@ from gmm_core.segments.describe.profiles import outcome_by_segment
 from gmm_core.segments.describe.totals import total_by_segment
 from gmm_core.segments.membership import segment_columns, segment_counts, segment_summary
 from gmm_core.segments.model import Assignment, SegmentModel
-from gmm_core.segments.result import Segmentation, model_in_words
+from gmm_core.segments.result import Segmentation, model_in_words, shape_name
 
 EXTRAS = ("stability", "compare", "cross_validate", "test_k")  # the options that `run` takes
 
@@ -62,15 +62,17 @@ def run(
     candidates = search.table
     if cross_validate:
         candidates = candidates.merge(project.get(project.cross_validated, part_of(progress, 0.8, 0.85)), how="left")
+    if not (numeric := search.recipe.numeric):
+        candidates = candidates.assign(covariance_type=None, shape=None)
     total = total_by_segment(chosen.table, chosen.groups, project.plan.total)
     details: dict[str, Any] = {
         "total": total.name if total else None,
-        "headline": search.headline,
+        "headline": f"{search.headline} {chosen.own_choice}".strip(),
         "reason": search.reason,
         "model": model_in_words(chosen),
-        "shape": chosen.partition.candidate.shape.name,
+        "shape": shape_name(search, chosen.partition),
         "alternatives": [
-            {"k": other.k, "covariance_type": other.candidate.shape.structure, "why": why}
+            {"k": other.k, "covariance_type": other.candidate.shape.structure if numeric else None, "why": why}
             for other, why in search.alternatives
         ],
         "separation": {**asdict(chosen.separation), "text": chosen.separation.text},
@@ -126,7 +128,7 @@ def comparison_summary(found: Comparison) -> dict[str, Any]:
         return told
     methods = {"mixture": known.mixture, "kmeans": known.kmeans}
     figures = {name: {"accuracy": one.accuracy, "adjusted_rand": one.adjusted_rand} for name, one in methods.items()}
-    return told | {"outcome": {"name": known.name, **figures}}
+    return told | {"outcome": {"name": known.name, "winner": known.winner, **figures}}
 
 
 def _outcomes(chosen: Segmentation) -> tuple[list[dict[str, Any]], list[str]]:
@@ -136,7 +138,7 @@ def _outcomes(chosen: Segmentation) -> tuple[list[dict[str, Any]], list[str]]:
         return [], []
     outcome = outcome_by_segment(table[name], chosen.groups)
     if not outcome:
-        return [], [f"The outcome '{name}' holds no amounts or labels that tell segments apart."]
+        return [], [f"The outcome '{name}' holds no amounts or labels that tell {chosen.model.noun}s apart."]
     figures = [
         {
             "label": outcome.label(j),

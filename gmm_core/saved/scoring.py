@@ -139,9 +139,10 @@ def _weight_columns(model: SegmentModel | AnomalyModel) -> list[str]:
 def score_table(saved: SavedModel, table: Table) -> Scored:
     """Apply the model to a table, or to one part of a large file."""
     model, baseline = saved.model, saved.baseline
-    at_fault = np.zeros(len(model.recipe.features), int)
+    at_fault, untypical = np.zeros(len(model.recipe.features), int), 0
     if isinstance(model, SegmentModel):
         assignment = model.assign(table)
+        untypical = int(assignment.untypical.sum())
         columns, slots = segment_columns(model, assignment), assignment.segment + 1
     else:
         verdict = model.judge(table)
@@ -153,7 +154,8 @@ def score_table(saved: SavedModel, table: Table) -> Scored:
     tallies = column_tallies(model.recipe, [column.edges for column in baseline.columns], table, weights)
     lacks_weights = any(name not in table for name in _weight_columns(model))
     unread, in_log = unread_cells(table, model.recipe.features), any(n.kind == UNREAD_IN_LOG for n in table.notes)
-    return Scored(columns, Counts(groups, tallies, at_fault, float(weights @ weights), lacks_weights, unread, in_log))
+    counts = Counts(groups, tallies, at_fault, float(weights @ weights), lacks_weights, unread, in_log, untypical)
+    return Scored(columns, counts)
 
 
 def score_summary(saved: SavedModel, counts: Counts) -> dict[str, Any]:
@@ -163,7 +165,7 @@ def score_summary(saved: SavedModel, counts: Counts) -> dict[str, Any]:
     if drift.findings or counts.has_unread:
         warnings.insert(0, drift.verdict)
     if isinstance(model, SegmentModel):
-        summary = {"kind": "segments", **segment_summary(model, counts.groups, warnings)}
+        summary = {"kind": "segments", **segment_summary(model, counts.groups, warnings), "untypical": counts.untypical}
         for segment, share in zip(summary["segments"], drift.fitted, strict=True):
             segment["fitted_share"] = float(share)
     else:

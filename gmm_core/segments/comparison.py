@@ -14,6 +14,8 @@ from gmm_core.segments.model import Assignment, SegmentModel, packed
 from gmm_core.segments.search import Search
 
 MOST_LABELS = 50
+UNRELATED = 0.1  # an adjusted Rand index below this is little better than chance
+TIED = 0.02  # in matched accuracy
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,19 @@ class Known:
     mixture: Accuracy
     kmeans: Accuracy
 
+    @property
+    def winner(self) -> str | None:
+        """Which method, unless both figures are close, they disagree, or neither method beats chance."""
+        ours, theirs = self.mixture, self.kmeans
+        leads = (ours.accuracy - theirs.accuracy, ours.adjusted_rand - theirs.adjusted_rand)
+        if self.unrelated or (abs(leads[0]) < TIED and abs(leads[1]) < 3 * TIED) or leads[0] * leads[1] < 0:
+            return None
+        return "mixture" if sum(leads) > 0 else "kmeans"
+
+    @property
+    def unrelated(self) -> bool:
+        return max(self.mixture.adjusted_rand, self.kmeans.adjusted_rand) < UNRELATED
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -55,7 +70,7 @@ def compare(
     progress(0.1, "running k-means")
     rows = packed(search.rows, ~search.wild * (1.0 if weights is None else weights))
     clusters = np.where(segment >= 0, kmeans(rows, k, search.settings.seed).labels, -1)
-    progress(0.8, "matching the groups")
+    progress(0.8, "matching the two")
     overlap = contingency(segment, clusters, (k, k), weights)
     match = best_matching(overlap)[1]
     clusters, overlap = np.append(np.argsort(match), -1)[clusters], overlap[:, match]

@@ -64,6 +64,7 @@ def segment_summary(model: SegmentModel, counts: np.ndarray, warnings: Iterable[
         "unassigned": int(rows[0]),
         "k": len(model.names),
         "evidence": model.evidence,
+        "noun": model.noun,
         "components": model.mixture.k,
         "family": model.mixture.family if model.mixture.d else "categorical",
         "covariance_type": model.mixture.structure if model.mixture.d else None,
@@ -76,8 +77,8 @@ def segment_summary(model: SegmentModel, counts: np.ndarray, warnings: Iterable[
     }
 
 
-def place(model: SegmentModel, values: Mapping[str, float | str | None]) -> np.ndarray | None:
-    """The probabilities (K,) for one row of which only `values` are known, or None if none is."""
+def place(model: SegmentModel, values: Mapping[str, float | str | None]) -> Assignment | None:
+    """The result for one row of which only `values` are known, or None if none is."""
     columns = []
     for name in model.recipe.features:
         value = values.get(name)
@@ -85,4 +86,4 @@ def place(model: SegmentModel, values: Mapping[str, float | str | None]) -> np.n
         cells = frame_cells([None if value is None else str(value)])
         columns.append(Column(name, "text", "", cells, np.array([value is None]), numbers))
     assignment = model.assign(Table("", "", 1, tuple(columns)))
-    return assignment.probabilities[0] if assignment.segment[0] >= 0 else None
+    return assignment if assignment.segment[0] >= 0 else None

@@ -8,6 +8,7 @@ import numpy as np
 
 from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
 from gmm_core.data.table import Table
+from gmm_core.data.wording import counted
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
 
@@ -66,6 +67,9 @@ class SegmentModel:
     @property
     def noun(self) -> str:
         return _noun(self.evidence, self.k)
+
+    def on_untypical(self, rows: int) -> str:
+        return f"{counted(rows, 'row')} far from every {self.noun} got the nearest, and the mark 'untypical'."
 
     def in_order(self, order: Sequence[int]) -> "SegmentModel":
         """With the segments at these places, in this order. The components follow their segments."""

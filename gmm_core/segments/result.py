@@ -41,6 +41,14 @@ class Segmentation:
     def groups(self) -> Groups:
         return groups_of(self.model, self.table, self.assignment)
 
+    @property
+    def own_choice(self) -> str:
+        """How this departs from the recommendation, or nothing."""
+        said = counted(self.model.k, self.model.noun)
+        if any(note.kind == "edit" and not note.warns for note in self.warnings):
+            return f"Joined or split by hand, the model in use has {said}."
+        return "" if self.partition == self.search.recommended else f"Another model was chosen, with {said}."
+
     @cached_property
     def separation(self) -> Separation:
         return separation(self.model, self.search.pool.sample)
@@ -60,12 +68,14 @@ def segmentation(
     assignment = model.assign(table)
     counts = segment_counts(model, table, assignment)
     if far := int(assignment.untypical.sum()):
-        text = f"{counted(far, 'row')} far from every {model.noun} got the nearest, and the mark 'untypical'."
-        warnings.append(Note("untypical", text, warns=True))
+        warnings.append(Note("untypical", model.on_untypical(far), warns=True))
+    if model.k > 1 and partition.candidate.shape != TIERS and not model.mixture.identifiable:
+        text = f"These columns are too few to identify the model: quite different {model.noun}s would fit as well."
+        warnings.append(Note("unidentified", f"{text} Add columns, or use fewer {model.noun}s.", warns=True))
     if table.n_rows < source.n_rows:
         warnings = [replace(each, text=f"In the sample of {table.n_rows:,} rows: {each}") for each in warnings]
         if _close(counts[1, 1:] / counts[1, 1:].sum(), table.n_rows):
-            counts = source.total(partial(_counts, model), progress, "Counting the segments")
+            counts = source.total(partial(_counts, model), progress, f"Counting the {model.noun}s")
     if k is not None and partition.k != k:
         text = f"You chose {counted(k, 'segment')}, but this search has no such model. Its recommendation is in use."
         warnings.insert(0, Note("choice", text, warns=True))
@@ -85,6 +95,12 @@ def model_in_words(chosen: Segmentation) -> str:
     return f"{counted(mixture.k, 'component')}, {shape_in_words(shape.name)}" + (
         "" if shape == TIERS else f" ({shape.name})"
     )
+
+
+def shape_name(search: Search, partition: Partition) -> str | None:
+    """None for a model of categories alone, which has no shape."""
+    shape = partition.candidate.shape
+    return shape.name if search.recipe.numeric or shape == TIERS else None
 
 
 def _close(shares: np.ndarray, rows: int) -> bool:

@@ -17,8 +17,8 @@ from pages.ui.widgets import chart
 
 CRITERIA = {
     "BIC": ("bic", "BIC rewards a close fit and charges for each parameter. It finds the best density."),
-    "ICL": ("icl", "ICL is BIC plus a charge for overlap, so it favours segments that are distinct."),
-    "AIC": ("aic", "AIC charges less for a parameter than BIC does, and tends to pick more segments."),
+    "ICL": ("icl", "ICL is BIC plus a charge for overlap, so it favours components that lie apart."),
+    "AIC": ("aic", "AIC charges less for a parameter than BIC does, and tends to pick more components."),
     "Cross-validation": ("cv_log_likelihood", "How well each model predicts rows that it was not fitted on."),
 }
 
@@ -37,7 +37,7 @@ def criterion_curve(project: Project, segmentation: Segmentation) -> tuple[pd.Da
 
 
 def ratio_test(project: Project) -> None:
-    on_test = "Simulates tables from the model in use, to see how much one more bell gains by chance alone."
+    on_test = "Simulates tables from the model in use, to see how much one more component gains by chance alone."
     if st.toggle("Test K against K + 1", help=on_test):
         test = state.result(project, project.ratio_test, "Simulating")
         st.markdown(test.text if test else "")
@@ -70,7 +70,7 @@ def candidates_table(segmentation: Segmentation, frame: pd.DataFrame, criterion:
     rejected = shown[shown["Status"] != "ok"]
     shown = pd.concat([shown[shown["Pick"] != ""], shown[(shown["Pick"] == "") & (shown["Status"] == "ok")], rejected])
     formats = {title: st.column_config.NumberColumn(format="%,.1f") for title in figures.values()}
-    on_entropy = "0 if every row is sure of its bell, and 1 if none has any idea."
+    on_entropy = "0 if every row is sure of its component, and 1 if none has any idea."
     formats["Entropy"] = st.column_config.NumberColumn(format="%.2f", help=on_entropy)
     for words in ("Pick", "Remark"):
         formats[words] = st.column_config.TextColumn(width=max(32 + 6 * int(shown[words].str.len().max()), 70))

@@ -45,9 +45,7 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
         key=key,
         on_change=edited,
     )
-    st.caption(
-        "Double-click a role to change it. Measures make the segments; categories describe them, unless you add them."
-    )
+    st.caption("Double-click a role to change it. Measures and categories are fitted, unless you leave them out above.")
 
 
 def set_roles(roles: dict[str, str]) -> None:

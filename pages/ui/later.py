@@ -38,7 +38,7 @@ def since_earlier(project: Project, table: Table) -> None:
         if project.earlier:
             st.caption(f"In use: **{safe(project.earlier.name)}**")
             st.button("Remove the earlier rows", on_click=_drop_earlier)
-        uploader("Upload the file that the earlier segments were for", "earlier", _take_earlier)
+        uploader("Upload the file that the earlier model was for", "earlier", _take_earlier)
         if project.roll_up:
             day = project.plan.earlier_as_of
             hint = "With no earlier file, this log's own lines up to that day are the earlier rows."
@@ -70,8 +70,8 @@ def show_moves(moves: Moves) -> None:
 
 def sql_download(make: Callable[[Progress], SavedModel], of_log: bool) -> None:
     """The query for the model that `make` gives, which may be of a log."""
-    with st.expander("Assign the segments in a database"):
-        st.caption("One SELECT that gives each row of a table the same segment as it gets here.")
+    with st.expander("Do the same in a database"):
+        st.caption("One SELECT that gives each row of a table the same number and name as it gets here.")
         from_log = of_log and st.checkbox("The table is the log itself", True, "sql log", persist_state="session")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             table = st.text_input("Table", "my_table", key="sql table", persist_state="session", width=260)

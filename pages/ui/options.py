@@ -17,9 +17,9 @@ from pages.ui.text import safe
 
 FAMILIES = {
     None: "Automatic",
-    "gaussian": "Gaussian: bell-shaped segments",
-    "student": "Student-t: segments with heavy tails",
-    "bayesian": "Bayesian: empties the segments it does not need",
+    "gaussian": "Gaussian: plain bells",
+    "student": "Student-t: bells with heavy tails",
+    "bayesian": "Bayesian: empties the bells it does not need",
 }
 
 
@@ -30,7 +30,7 @@ def settings_form() -> None:
         anything = (1, max(COUNTS[-1], *settings.k, 0))
         ends = (min(settings.k), max(settings.k)) if settings.k else anything
         left, middle, right = st.columns([2, 2, 1])
-        low, high = left.slider("Numbers of segments to allow", *anything, ends)
+        low, high = left.slider("Numbers of segments or tiers to allow", *anything, ends)
         index = list(FAMILIES).index(settings.family)
         family = middle.selectbox("Kind of mixture", list(FAMILIES), index, format_func=FAMILIES.__getitem__)
         seed = right.number_input("Seed", 0, max(2**31, settings.seed), settings.seed)
@@ -56,8 +56,8 @@ def option_cards(segmentation: Segmentation) -> None:
     for column, (other, (why, asked)) in zip(st.columns(max(len(options), 3)), options.items(), strict=False):
         with column.container(border=True, height="stretch", vertical_alignment="distribute"):
             with st.container(gap=None):
-                noun = "tier" if other.k > 1 and not search.chooser.has_groups else "segment"
-                st.markdown(f"**{counted(other.k, noun)}**")
+                noun = "segment" if search.chooser.has_groups else "tier"
+                st.markdown(f"**{counted(other.k, noun) if other.k > 1 else 'All rows together'}**")
                 st.markdown(safe(why))
             used = other == current
             st.button("✓ In use" if used else "Use this", f"use {asked}", disabled=used, on_click=choose, args=asked)
@@ -81,7 +81,7 @@ def _override(segmentation: Segmentation) -> None:
             index=None,
             format_func=_shape,
             placeholder="Automatic",
-            help="Whether segments may differ in size and shape, and tilt, which lets their columns go together.",
+            help="Whether the bells may differ in size and shape, and tilt, which lets their columns go together.",
             **state.bound(
                 "chosen shape", plan.chosen_structure if plan.chosen_structure in shapes else None, partial(choose, k)
             ),

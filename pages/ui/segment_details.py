@@ -85,6 +85,10 @@ def members(view: SegmentView) -> None:
         blocks(report.table(view.members(description.borderline[j], runner_up=True)))
     else:
         st.markdown(f"This {view.model.noun} has no borderline members.")
+    if len(description.untypical[j]):
+        st.markdown("**Untypical members**, the farthest first")
+        blocks(report.table(view.members(description.untypical[j])))
+        st.caption(view.on_untypical())
     st.caption(view.on_probability())
 
 
@@ -112,11 +116,16 @@ def placement(view: SegmentView) -> None:
                 label(name), levels[name], None, placeholder="not known", key=key, persist_state="session"
             )
     with right, input_errors():
-        probabilities = place(model, values)
-        if probabilities is None:
+        placed = place(model, values)
+        if placed and placed.untypical[0]:
+            nearest = safe(model.names[placed.segment[0]])
+            st.markdown(f"**Untypical.** It is far from every {model.noun}, and nearest to **{nearest}**.")
+            return
+        if placed is None:
             st.markdown(f"**With nothing known**, the chances are just the {model.noun}s' sizes.")
             probabilities = view.description.profile.shares
         else:
+            probabilities = placed.probabilities[0]
             st.markdown(f"Most likely: **{safe(model.names[int(probabilities.argmax())])}**")
         chart(
             bars(model.names, model.colours, probabilities, [*map(percent, probabilities)], "Probability"),

@@ -33,7 +33,7 @@ def require_segmentation(
             project = earlier
         else:
             st.stop()
-        require(project, project.fitted, "Describing the segments")
+        require(project, project.fitted, "Assigning the rows")
         chosen = project.get(project.segmentation)
         for note in chosen.warnings:
             if note.kind == "choice":

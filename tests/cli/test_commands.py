@@ -67,7 +67,8 @@ def test_segment_writes_rows_a_model_and_a_report_that_agree(gmm, people, tmp_pa
 def test_segment_follows_its_options(gmm, people):
     options = ["--k-range", 2, 3, "--covariance", "diag", "--family", "student", "--columns", "Age", "Income", "Plan"]
     told = gmm("segment", people, *options, "--log", "Income", "--weight", "Visits per year")
-    assert {(c["n_components"], c["covariance_type"]) for c in told["candidates"]} == {(2, "VVI"), (3, "VVI")}
+    listed = {(c["n_components"], c["covariance_type"]) for c in told["candidates"]}
+    assert told["k"] in (2, 3) and listed == {(k, "VVI") for k in (2, 3, told["components"])}
     assert (told["family"], told["features"]) == ("student", ["Age", "Income", "Plan"])
     assert any("log scale" in note and "Income" in note for note in told["notes"])
     assert "Stability" in gmm("segment", people, "-k", 2, "--stability", status=0)
@@ -89,10 +90,21 @@ def test_segment_compares_with_kmeans_and_cross_validates(gmm, tmp_path):
     told = gmm(*options, "--outcome", "Group")
     known = told["kmeans"]["outcome"]
     assert known["mixture"]["accuracy"] > 0.98 > 0.8 > known["kmeans"]["accuracy"]
-    two, three = told["candidates"]
+    two, three = told["candidates"][:2]
     assert two["cv_log_likelihood"] < three["cv_log_likelihood"] < three["log_likelihood"]
+    assert known["winner"] == "mixture"
     text = gmm(*options, status=0)
     assert "agree on" in text and "accuracy" not in text and "Cross-validated" in text
+
+
+def test_tiers_are_never_called_segments(gmm, tmp_path):
+    rng, path, model = np.random.default_rng(0), tmp_path / "in.csv", tmp_path / "m.json"
+    cloud = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(0, 0.3, (400, 2)), columns=["a", "b"])
+    cloud.assign(left=rng.choice(["yes", "no"], 400)).to_csv(path, index=False)
+    said = gmm("segment", path, "--outcome", "left", "--model", model, "--stability", "--compare", status=0)
+    (cloud + 1).to_csv(path, index=False)
+    for text in (said, gmm("score", model, path, status=0)):
+        assert "Tier" in text and "segment" not in text.lower() and "group" not in text.replace("distinct groups", "")
 
 
 def test_a_second_export_keeps_the_first_one_and_says_so(gmm, people, tmp_path):

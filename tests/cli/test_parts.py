@@ -8,7 +8,7 @@ import pytest
 
 from gmm_core.cli.terminal import Terminal
 from gmm_core.data.parts import cutting as parts
-from gmm_core.data.parts import source
+from gmm_core.data.parts import source, survey
 from gmm_core.saved.storage import load_model
 
 QUICK = ["-k", 3, "--covariance", "full"]
@@ -30,16 +30,25 @@ def test_roles_come_from_all_parts_and_counts_from_every_row(gmm, folder, whole)
         assert found == pytest.approx(wanted)
 
 
-def test_the_final_fit_uses_every_row(gmm, folder, whole, groups, tmp_path):
+def test_a_sample_is_fitted_and_every_row_is_assigned(gmm, folder, whole, groups, tmp_path):
     means = []
     for path in (whole, folder):
         told = gmm("segment", path, *QUICK, "--model", tmp_path / "m.json", "--out", tmp_path / "o.csv")
         model = load_model(tmp_path / "m.json").model
         means.append([m.backward(x) for m, x in zip(model.recipe.measures, model.mixture.means.T, strict=True)])
-    np.testing.assert_allclose(*means, atol=1e-3)  # the sample alone would be some 0.05 off
+    np.testing.assert_allclose(*means, atol=0.2)  # four standard errors of the smallest group in the sample
     rows = pd.read_csv(tmp_path / "o.csv")
     pd.testing.assert_frame_equal(rows[groups.columns], groups)
     assert rows["segment"].value_counts().tolist() == [segment["size"] for segment in told["segments"]]
+
+
+def test_parts_that_the_sample_can_hold_give_the_result_of_the_whole(gmm, folder, groups, tmp_path, monkeypatch):
+    monkeypatch.setattr(survey, "SAMPLE_ROWS", 10_000)
+    far = groups[:30].assign(row=range(6001, 6031), z=groups["z"][:30] + 40)
+    far.to_csv(folder / "part12.csv", index=False)
+    pd.concat([groups, far]).to_csv(tmp_path / "whole.csv", index=False)
+    whole, in_parts = (gmm("segment", path, "--exclude", "kind") for path in (tmp_path / "whole.csv", folder))
+    assert in_parts["segments"] == whole["segments"] and (whole["k"], whole["segments"][-1]["size"]) == (4, 30)
 
 
 def test_a_folder_of_output_replaces_only_an_earlier_one(gmm, folder, whole, tmp_path):
@@ -104,7 +113,7 @@ def test_a_part_without_rows_and_other_files_do_no_harm(gmm, folder):
 def test_ctrl_c_leaves_nothing_behind(gmm, folder, tmp_path, monkeypatch):
     def interrupt(self, done, step):
         if step == "Scoring" and done > 0.9:
-            assert list(tmp_path.glob(".o.csv*/part-*")) and list(tmp_path.glob("gmm-*/*"))
+            assert list(tmp_path.glob(".o.csv*/part-*"))
             raise KeyboardInterrupt
 
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

@@ -56,9 +56,10 @@ def test_one_row_that_breaks_a_sum_keeps_the_column():
     assert len(learn(a=BELL, b=OTHER, total=BELL + OTHER + (np.arange(N) == 7))[0].features) == 3
 
 
-def test_categories_are_features_only_when_chosen_or_alone_and_the_outcome_never():
+def test_categories_are_features_unless_left_out_and_the_outcome_never():
     columns = {"a": BELL, "kind": RNG.choice(["x", "y"], N), "left": RNG.integers(0, 2, N)}
-    assert learn(**columns)[0].features == ("a",)
+    assert learn(**columns)[0].features == ("a", "kind", "left")
+    assert learn({"columns": ("a",)}, **columns)[0].features == ("a",)
     assert learn({"columns": ("a", "kind", "left"), "outcome": "left"}, **columns)[0].features == ("a", "kind")
     assert learn({"exclude": ("a",)}, **columns)[0].features == ("kind", "left")
 

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import null_space
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal, multivariate_t
 
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.em import run_em
+from gmm_core.engine.factors import leading_factors
 from gmm_core.engine.guard import Guard
 from gmm_core.engine.search.starts import Starts
 from gmm_core.engine.structures import FAMILIES, structures_of
@@ -93,6 +95,22 @@ def test_densities_and_filled_gaps_follow_the_plain_formulas(data, start):
             for m, S in zip(mixture.means, mixture.covariances, strict=True)
         ]
         np.testing.assert_allclose(filled[i], shares[i] @ means, atol=1e-9)
+
+
+@pytest.mark.parametrize("code", ["EEE", "VVV"])
+def test_a_mixture_of_factors_is_a_plain_mixture_of_all_the_columns(data, code):
+    factors = leading_factors(data.values, 2)
+    scores = factors.scores(data)
+    own = run_em(scores, Starts(scores, "gaussian").clustered(3, code, np.random.default_rng(1)), Guard()).mixture
+    lifted = factors.lifted(own)
+    density, inner = lifted.log_density(data), own.log_density(scores)
+    outside = null_space(factors.axes.T)
+    for i in range(0, data.n, 23):
+        x = data.values[i]
+        assert density[i] == pytest.approx(logsumexp(plain_joint(lifted, x, data.codes[i])), abs=1e-9)
+        if not np.isnan(x).any():
+            noise = multivariate_normal(factors.centre @ outside, factors.noise).logpdf(x @ outside)
+            assert density[i] == pytest.approx(inner[i] + noise, abs=1e-9)
 
 
 def test_the_constraint_holds_and_no_stricter_one(data, start):

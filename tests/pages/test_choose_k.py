@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,30 +20,52 @@ def in_use(dashboard):
 
 
 def test_the_elongated_groups_give_the_known_table(dashboard):
-    table = candidates(dashboard.example("elongated").open("choose_k"))
+    table = candidates(dashboard.example("elongated").open("choose_k").click("Fit all 14 shapes"))
     full = table[table["Shape"].str.endswith("(VVV)")].set_index("K")
     expected = {1: (-4579.7, 5, 9193.3, 9169.3), 2: (-3856.5, 11, 7787.8, 7734.9), 3: (-3419.7, 17, 6955.0, 6873.4)}
     for k, figures in expected.items():
         assert tuple(full.loc[k, ["Log-likelihood", "Parameters", "BIC", "AIC"]]) == pytest.approx(figures, abs=0.15)
-    assert table.iloc[0]["K"] == 3 and "Recommended" in table.iloc[0]["Pick"]
-    assert "3 segments" in dashboard.app.subheader[0].value
+    assert set(table[table["Pick"] != ""]["K"]) == {3} and table["Pick"].str.contains("Recommended").sum() == 1
+    assert "3 distinct segments" in dashboard.app.subheader[0].value
     assert list(dashboard.app.dataframe[0].value["Grade"]) == ["stable"] * 3
 
 
 def test_an_override_holds_on_other_pages_and_repeats_no_search(dashboard):
     dashboard.upload(blobs(3)).open("choose_k")
     search = dashboard.state["visit"].jobs["search"]
-    assert "You chose a model with 2 segments" in dashboard.set("selectbox", "Or choose", 2).text
+    assert "Another model was chosen, with 2 segments" in dashboard.set("selectbox", "Or choose", 2).text
     assert len(in_use(dashboard.open("segments")).model.names) == 2
     assert dashboard.open("data").open("choose_k").widget("selectbox", "Or choose").value == 2
-    assert in_use(dashboard.set("selectbox", "Shape of", "EEE")).model.mixture.structure == "EEE"
+    assert in_use(dashboard.set("selectbox", "Shape", "EEE")).model.mixture.structure == "EEE"
     assert dashboard.state["visit"].jobs["search"] is search
+
+
+def test_segments_are_joined_and_split_and_that_is_undone(dashboard):
+    dashboard.upload(blobs(3)).open("choose_k").set("multiselect", "Pick two or more", [1, 3])
+    assert "the model in use has 2 segments" in dashboard.click("Join").text
+    assert in_use(dashboard.set("multiselect", "Pick two or more", [2]).click("Split")).model.numbers == (1, 2, 3)
+    assert "by hand" in dashboard.open("segments").download("Download the report").decode()
+    assert "by hand" not in dashboard.open("choose_k").click("Undo").click("Undo").text
+
+
+def test_the_ratio_test_runs_on_request(dashboard):
+    dashboard.upload(blobs(2, 40)).open("choose_k")
+    assert "3 bells do not fit better than 2" in dashboard.set("toggle", "Test K against", True).text
+
+
+def test_a_model_of_categories_has_no_shape(dashboard):
+    rng = np.random.default_rng(0)
+    votes = np.where(rng.random((200, 8)) < 0.1 + 0.8 * (rng.random((200, 1)) < 0.4), "y", "n")
+    dashboard.upload(pd.DataFrame(votes).add_prefix("q")).open("choose_k")
+    shown = dashboard.text + "".join(table.value.to_string() for table in dashboard.app.dataframe)
+    shown += dashboard.open("segments").download("Download the report").decode()
+    assert not re.search(r"(?i)\b(gaussian|EII|bells?)\b", re.sub(r'src(set)?="[^"]*"', "", shown))
 
 
 def test_a_new_outcome_keeps_the_override(dashboard):
     dashboard.upload(blobs(3).assign(side=["l", "r"] * 120)).open("choose_k").set("selectbox", "Or choose", 2)
     chosen = in_use(dashboard.open("data").set("selectbox", "Outcome", "side").open("choose_k"))
-    assert (chosen.candidate.k, chosen.choices.outcome) == (2, "side")
+    assert (chosen.model.k, chosen.choices.outcome) == (2, "side")
 
 
 def test_a_rejected_candidate_says_why(dashboard):
@@ -53,9 +77,9 @@ def test_a_rejected_candidate_says_why(dashboard):
 
 def test_the_range_widens_in_one_click(dashboard):
     dashboard.upload(blobs(4)).open("choose_k").widget("slider", "Numbers of").set_value((1, 3))
-    dashboard.click("Search again").click("Try up to 9")
-    assert in_use(dashboard).candidate.k == 4
-    assert not [button for button in dashboard.app.button if button.label.startswith("Try up to")]
+    dashboard.click("Search again").click("Drop my range")
+    assert in_use(dashboard).model.k == 4
+    assert not [button for button in dashboard.app.button if button.label.startswith("Drop my range")]
 
 
 def test_no_groups_are_reported_as_none(dashboard):

@@ -26,25 +26,31 @@ def test_an_upload_shows_each_columns_role_and_use(dashboard):
     dashboard.upload(shoppers())
     assert "120 rows and 5 columns" in dashboard.text
     assert list(columns(dashboard)["Role"]) == ["id", "measure", "measure", "measure", "category"]
-    assert list(columns(dashboard)["Use"]) == ["–", "✓ fitted", "✓ fitted, log", "✓ fitted", "describes"]
+    assert list(columns(dashboard)["Use"]) == ["–", "✓ fitted", "✓ fitted, log", "✓ fitted", "✓ fitted"]
     assert sum(columns(dashboard)["Distribution"]["age"]) == 120
 
 
 def test_choices_take_effect_and_survive_a_change_of_page(dashboard):
     dashboard.upload(shoppers())
     dashboard.set("multiselect", "On a log scale", ["age"])
-    dashboard.set("selectbox", "Row weight", "visits")
+    dashboard.set("selectbox", "Sampling weight", "visits")
     dashboard.set("multiselect", "Columns that make", ["age", "spend", "plan"])
     expected = ["–", "✓ fitted, log", "✓ fitted", "weight", "✓ fitted"]
     assert list(columns(dashboard)["Use"]) == expected
     dashboard.open("em_steps").open("data")
     assert list(columns(dashboard)["Use"]) == expected
-    assert dashboard.widget("selectbox", "Row weight").value == "visits"
+    assert dashboard.widget("selectbox", "Sampling weight").value == "visits"
 
 
 def test_the_outcome_is_never_a_feature(dashboard):
     dashboard.upload(shoppers()).set("selectbox", "Outcome", "spend")
-    assert dashboard.widget("multiselect", "Columns that make").value == ["age", "visits"]
+    assert dashboard.widget("multiselect", "Columns that make").value == ["age", "visits", "plan"]
+    assert columns(dashboard.set("multiselect", "Columns that make", ["age", "visits"]))["Use"]["plan"] == "describes"
+
+
+def test_a_count_is_chosen_apart_from_a_weight(dashboard):
+    dashboard.upload(shoppers()).set("selectbox", "Row count", "visits")
+    assert columns(dashboard)["Use"]["visits"] == "count" and dashboard.result("recipe").weight is None
 
 
 def test_another_file_clears_the_choices(dashboard):

@@ -87,7 +87,8 @@ def test_a_customer_is_placed_from_some_values(dashboard):
         key=lambda card: float({a: b for a, b, _ in card[2]}["Yearly spend"].replace(",", "")),
     )
     assert f"Most likely: **{richest[0]}**" in dashboard.text and not dashboard.app.warning
-    assert "Outside the file's range: 'Age'" in dashboard.set("number_input", "Age", 400.0).text
+    assert "Outside the file's range: 'Age'" in dashboard.set("number_input", "Age", 15.0).text
+    assert "Untypical." in dashboard.set("number_input", "Age", 400.0).text and "Most likely" not in dashboard.text
 
 
 @pytest.mark.parametrize("kind", ["no groups", "one column", "categories"])
@@ -109,13 +110,35 @@ def test_every_view_and_download_works_on_unusual_tables(dashboard, kind):
     assert ("nothing to compare" if kind == "no groups" else "agree on") in dashboard.text
 
 
-def test_segments_forced_on_data_without_groups_say_so(dashboard):
+def test_a_cut_that_is_forced_on_data_without_groups_says_so(dashboard):
     dashboard.upload(pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2))).add_prefix("x")).open("choose_k")
     dashboard.set("selectbox", "Or choose the number", 3).open("segments")
-    assert (
-        "slices of one spread" in dashboard.text
-        and "slices of one spread" in dashboard.download("Download the report").decode()
-    )
+    assert "tiers are cuts" in dashboard.text
+    assert "tiers are cuts" in dashboard.download("Download the report").decode()
+
+
+def test_tiers_are_called_so_on_every_page_and_in_the_report(dashboard):
+    rng = np.random.default_rng(0)
+    cloud = pd.DataFrame(rng.normal(size=(400, 1)) + rng.normal(0, 0.3, (400, 2)), columns=["a", "b"])
+    dashboard.upload(cloud.assign(left=rng.choice(["yes", "no"], 400))).set("selectbox", "Outcome", "left")
+    texts = [dashboard.open(page).text + html_of(dashboard) for page in ("choose_k", "compare", "segments")]
+    for name in ("Map", "Rules of thumb", "Members", "Where would this one go?"):
+        texts.append(view(dashboard, name).text + html_of(dashboard))
+    texts.append(dashboard.download("Download the report").decode())
+    for text in texts:
+        text = re.sub(r"(?s)<style>.*?</style>|<[^>]*>|^Segments\n|distinct groups|How many groups", " ", text)
+        assert re.findall(r"(?i).{0,30}\b(?:segment|group)s?\b", text) == [] and "tier" in text
+
+
+def test_an_untypical_row_is_shown_as_such(dashboard):
+    frame = customers(n=500)
+    frame.loc[7, "Age"] = 400
+    dashboard.upload(frame).open("segments")
+    chosen = dashboard.result("segmentation")
+    assert "Untypical, and only counted with the nearest segment: 1 row" in dashboard.text
+    view(dashboard, "Members").set("selectbox", "Segment", chosen.model.names[chosen.assignment.segment[7]])
+    assert "Untypical members" in dashboard.text and "<td>untypical</td>" in html_of(dashboard)
+    assert "<td>untypical</td>" in dashboard.download("Download the report").decode()
 
 
 def test_accuracy_is_only_spoken_of_against_known_labels(dashboard):

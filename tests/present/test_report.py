@@ -1,5 +1,6 @@
 import base64
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -9,12 +10,11 @@ import pytest
 
 from gmm_core import __version__
 from gmm_core.data.examples import customers
-from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.blocks.report import figure
 from gmm_core.present.segments.report import segment_report
-from gmm_core.segments.describe.naming import named, renamed
-from gmm_core.segments.search import Settings, search_segments
+from gmm_core.project import Project
+from gmm_core.project.files import InMemory
 
 MARKUP = "\"></style><script src=x>\\'\x01"
 
@@ -25,10 +25,9 @@ def report():
         columns={"Age": f"Age {MARKUP}", "Income": "constructor", "Churned": f"Left {MARKUP}"}
     )
     table = table_from_frame(frame.replace({"Plan": {"Premium": MARKUP}}), f"file {MARKUP}.csv")
-    choices = Choices(outcome=f"Left {MARKUP}")
-    search = search_segments(table, choices, Settings(k=(3, 4), seed=17))
-    model = renamed(named(search.model(search.best_with(3)), table), 0, f"Top {MARKUP}")
-    return segment_report(table, choices, search, model, all_rows=9000)
+    project = Project(InMemory(table)).changed(outcome=f"Left {MARKUP}", k=(3, 4), seed=17, chosen_k=3)
+    project = project.renamed(0, f"Top {MARKUP}")
+    return segment_report(replace(project.get(project.segmentation), all_rows=9000))
 
 
 def pictures(report):
@@ -60,7 +59,7 @@ def test_a_long_label_of_emoji_can_be_drawn():
 def test_it_says_how_the_result_came_about(report):
     expected = [
         "How the number of segments was chosen",
-        "which the analyst chose",
+        "Another model was chosen, with 3 segments",
         "a sample of 600 of the file&#x27;s 9,000 rows",
         "stability of these segments was not checked",
         "identifiers, dates or free text: Customer ID",

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from gmm_core import fit_segments
 from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.parser import build_parser
 from gmm_core.errors import InputError
-from gmm_core.project.keywords import plan_of
+from gmm_core.project.keywords import check_keywords, plan_of
 from gmm_core.project.plan import Plan
 
 
@@ -19,6 +20,18 @@ def test_keywords_as_a_program_gives_them_equal_the_options():
     plan = plan_of(keywords | {"log": "b", "date_order": "day-first"})
     assert plan == plan_of(keywords_of(build_parser().parse_args(options.split())))
     assert (plan.search.k, plan.search.structures, plan.features.logs) == ((2, 3, 4), ("VVV",), (("b", True),))
+
+
+def test_each_function_refuses_the_options_that_its_command_lacks():
+    functions = {"segment": "fit_segments", "anomalies": "fit_anomalies", "inspect": "read_table"}
+    options = {command: set(vars(build_parser().parse_args([command, "file.csv"]))) for command in functions}
+    for command, function in functions.items():
+        check_keywords(function, dict.fromkeys(options[command], 1))
+        for name in set().union(*options.values()) - options[command]:
+            with pytest.raises(InputError, match=f"{function} has no option '{name}'"):
+                check_keywords(function, {name: 1})
+    with pytest.raises(InputError, match="Give it to fit_anomalies"):
+        fit_segments(np.eye(9), top=5)
 
 
 @pytest.mark.parametrize(

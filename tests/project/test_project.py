@@ -81,10 +81,10 @@ def test_a_name_outlasts_a_row_that_is_gone(project, content):
     assert names(replace(project, file=Upload.of(header + b"\n" + rest, "table.csv")))[1] == "East"
 
 
-def test_a_chosen_k_that_the_search_lacks_is_said_so(project):
-    project = project.changed(chosen_k=8)
-    chosen = project.get(project.segmentation)
-    assert chosen.candidate == chosen.search.recommended and chosen.warnings[0].kind == "choice"
+def test_a_chosen_k_is_fitted_on_request_and_one_that_cannot_be_is_said_so(project):
+    beyond, impossible = (project.get(project.changed(chosen_k=k).segmentation) for k in (8, 400))
+    assert beyond.model.k == 8 and "8 segments" in beyond.own_choice
+    assert impossible.partition == impossible.search.recommended and impossible.warnings[0].kind == "choice"
 
 
 def test_each_sheet_keeps_its_choices(project):

@@ -38,6 +38,18 @@ def test_without_labels_it_is_agreement_and_a_measure_is_no_label():
     assert compared(FRAME.assign(value=np.random.default_rng(0).random(900)), "value")[0].known is None
 
 
+def test_labels_may_be_coded_as_numbers():
+    codes = FRAME[OUTCOME].factorize()[0] * 2 + 1
+    known = compared(FRAME.assign(code=codes), "code")[0].known
+    assert known.labels == ("1", "3", "5") and known.mixture.accuracy > 0.98
+
+
+def test_it_says_so_when_k_means_wins():
+    found = compared()[0]
+    found = compared(FRAME.assign(cut=found.kmeans + 1), "cut")[0]
+    assert found.known.winner == "kmeans" and verdict(found).startswith("k-means does better")
+
+
 def test_rows_without_a_segment_are_in_no_cluster():
     frame = FRAME.copy()
     frame.loc[:9, [name for name in frame if name != OUTCOME]] = np.nan

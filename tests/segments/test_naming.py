@@ -48,6 +48,9 @@ def test_a_row_with_nothing_to_go_on_has_empty_columns_and_counts_add_over_parts
 
 def test_a_row_is_placed_by_whichever_values_are_known():
     model = model_at(*CENTRES)
-    assert place(model, {"pay": 20.0}) == pytest.approx([0, 0, 0.5, 0.5], abs=1e-6)
-    assert place(model, FRAME.iloc[150].to_dict()) == pytest.approx(model.assign(TABLE).probabilities[150])
+    assert place(model, {"pay": 20.0}).probabilities[0] == pytest.approx([0, 0, 0.5, 0.5], abs=1e-6)
+    assert place(model, {"pay": 1e6}).untypical[0] and not place(model, {"pay": 20.0}).untypical[0]
+    assert place(model, FRAME.iloc[150].to_dict()).probabilities[0] == pytest.approx(
+        model.assign(TABLE).probabilities[150]
+    )
     assert place(model, {"pay": None}) is None

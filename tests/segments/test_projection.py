@@ -26,7 +26,7 @@ def test_an_outline_holds_its_share_of_the_rows_under_a_log():
     draws = np.random.default_rng(0).multivariate_normal([4, 0], [[1, 0.7], [0.7, 1]], 2000)
     frame = pd.DataFrame({"spend": np.exp(draws[:, 0]), "age": 40 + 5 * draws[:, 1]})
     table, model = fitted(frame, 1)
-    layout = row_map(table, model.recipe, model.mixture)
+    layout = row_map(table, model.recipe, model)
     assert layout.x.logged and np.array_equal(layout.x.values, frame["spend"])
     assert share_inside(layout.outlines[0], layout.x.values, layout.y.values) == pytest.approx(COVERAGE, abs=0.025)
 
@@ -43,7 +43,7 @@ def test_the_overview_finds_the_one_column_that_parts_the_groups():
     frame["parting"] = rng.normal(size=600) + np.repeat([0, 8], 300)
     frame.loc[::9, "a"] = np.nan
     table, model = fitted(frame, 2)
-    layout = row_map(table, model.recipe, model.mixture)
+    layout = row_map(table, model.recipe, model)
     assert layout.x.title == "Mostly parting"
     assert abs(np.corrcoef(layout.x.values, frame["parting"])[0, 1]) > 0.95
 

@@ -34,7 +34,7 @@ def scatter(
             "x": layout.x.positions,
             "y": layout.y.positions,
             **{f"true_{side}": axis.values for side, axis in named.items()},
-            "group": np.array([*titles, "No segment" if titles else "Other rows"])[segments],
+            "group": np.array([*titles, "Not assigned" if titles else "Other rows"])[segments],
             "marked": False if marked is None else marked[layout.rows],
         }
     ).dropna()

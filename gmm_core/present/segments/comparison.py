@@ -8,9 +8,6 @@ from gmm_core.data.phrases import number, percent
 from gmm_core.present.blocks.grids import Head, Html, Line, heading, shaded_table
 from gmm_core.segments.comparison import Accuracy, Comparison
 
-UNRELATED = 0.1  # an adjusted Rand index below this is little better than chance
-TIED = 0.02
-
 
 def verdict(comparison: Comparison) -> str:
     """The answer in a sentence. It speaks of accuracy only where there are known labels."""
@@ -19,12 +16,11 @@ def verdict(comparison: Comparison) -> str:
     if known is None:
         return f"{agree}."
     ours, theirs = known.mixture, known.kmeans
-    if max(ours.adjusted_rand, theirs.adjusted_rand) < UNRELATED:
+    if known.unrelated:
         return f"{agree}. Neither comes close to reproducing “{known.name}”."
-    leads = (ours.accuracy - theirs.accuracy, ours.adjusted_rand - theirs.adjusted_rand)
-    if abs(leads[0]) < TIED and abs(leads[1]) < 3 * TIED or leads[0] * leads[1] < 0:
+    if known.winner is None:
         return f"Neither does clearly better. {_figures('The mixture', ours, 'k-means', theirs, known.name)}"
-    if sum(leads) > 0:
+    if known.winner == "mixture":
         return f"The mixture does better. {_figures('It', ours, 'k-means', theirs, known.name)}"
     return f"k-means does better. {_figures('It', theirs, 'the mixture', ours, known.name)}"
 

@@ -6,10 +6,11 @@ import altair as alt
 import pandas as pd
 
 from gmm_core.present.blocks.theme import ACCENT, MUTED, colour, legend
-from gmm_core.segments.choose.candidates import shape_in_words
+from gmm_core.segments.choose.candidates import pieces, shape_in_words
 from gmm_core.segments.result import Segmentation
 
 CRITERIA = {"bic": "BIC", "icl": "ICL", "aic": "AIC", "cv_log_likelihood": "Cross-validated log-likelihood"}
+MOST_OF_IT = 0.9  # for the first answer only, which no result depends on
 _BEST, _OTHERS = "Best shape at each K", "Each shape"
 
 
@@ -19,6 +20,18 @@ def picks(chosen: Segmentation) -> dict[str, tuple[int, str]]:
     if chosen.partition != chosen.search.recommended:
         marked["In use"] = chosen.partition
     return {label: (partition.candidate.k, partition.candidate.shape.name) for label, partition in marked.items()}
+
+
+def first_answer(candidates: pd.DataFrame, numeric: bool = True) -> str:
+    """What the candidates so far suggest: the fewest components that get most of the gain in BIC."""
+    best = candidates[candidates["status"] == "ok"].groupby("n_components")["bic"].min()
+    if len(best) < 2:
+        return "The search has begun."
+    gain, tried = best.iloc[0] - best, best.index[-1]
+    k = int(best.index[gain >= MOST_OF_IT * gain.max()][0])
+    if k == tried:
+        return f"So far, it takes {pieces(k, numeric)} or more to describe the data."
+    return f"So far, {pieces(k, numeric)} describe{'s' * (k == 1)} the data about as well as any number up to {tried}."
 
 
 def criterion_chart(

@@ -64,6 +64,8 @@ def segment_report(
         "Shapes tried": listed((shape.name for shape in search.pool.shapes), 14),
         "Seed": search.settings.seed,
     }
+    if not model.recipe.numeric:
+        del settings["Shapes tried"]
     title = f"{model.noun}s" if view.unit == "row" else f"{view.unit} {model.noun}s"
     title = f"{title.capitalize()} of {table.name}" if table.name else title.capitalize()
     return report.document(title, view.headline(), sections, settings)
@@ -75,20 +77,21 @@ def _members(view: SegmentView) -> Html:
         return report.table(view.members(rows, runner_up, brief=True))
 
     typical, borderline = examples(view.description.typical, False), examples(view.description.borderline, True)
+    far = []
+    if view.assignment.untypical.any():
+        far = [paragraph(view.on_untypical()), examples(view.description.untypical, False)]
     if len(view.model.names) == 1:
-        return section("Typical members", typical)
+        return section("Typical members", typical, *far)
     between = paragraph(view.on_uncertain())
-    return section(
-        "Typical and borderline members", typical, between, borderline, paragraph(view.on_probability(), quiet=True)
-    )
+    on_probability = paragraph(view.on_probability(), quiet=True)
+    return section("Typical and borderline members", typical, between, borderline, *far, on_probability)
 
 
 def _choice(chosen: Segmentation) -> Html:
     search, noun = chosen.search, chosen.model.noun
     blocks = [paragraph(f"{search.headline} {search.reason}")]
-    if chosen.partition != search.recommended:
-        other = f"This report shows another model, with {counted(chosen.model.k, noun)}, which the analyst chose."
-        blocks.append(paragraph(other))
+    if chosen.own_choice:
+        blocks.append(paragraph(f"{chosen.own_choice} This report shows that one."))
     if chosen.model.k > 1:
         blocks.append(paragraph(chosen.separation.text))
     if not search.asked:

@@ -90,6 +90,8 @@ class SegmentView:
             notes.append(f"Shares and typical values are weighted by {quoted(recipe.weighing)}.")
         if assigned < self.table.n_rows:
             notes.append(f"No {noun} for {counted(self.table.n_rows - assigned, self.unit)} with nothing to go on.")
+        if far := int(self.assignment.untypical.sum()):
+            notes.append(f"Untypical, and only counted with the nearest {noun}: {counted(far, self.unit)}.")
         if assigned > MOST_ROWS:
             notes.append(f"Typical values come from a sample of {counted(profile.rows_described, self.unit)}.")
         return notes
@@ -99,7 +101,7 @@ class SegmentView:
         found = [note.text] if (note := log_warning(self.table)) else []
         found += [note.text for note in self.table.notes if note.kind == "doubtful roll-up"]
         if self.model.k > 1 and search.chooser.recommended.k == 1:
-            found.append("The data shows no distinct groups, and no cut into tiers that both matters and comes back.")
+            found.append("The data is one cloud, with no cut into tiers that both matters and comes back.")
         if stability and stability.grade in ("doubtful", "unstable"):
             others = f"Another sample of such {self.unit}s could well give other {self.model.noun}s."
             found.append(f"{others} Read them as a rough sketch.")
@@ -223,7 +225,8 @@ class SegmentView:
         ranked = np.argsort(-probabilities, axis=1, kind="stable")
         names = [*map(str, self.model.numbers)] if brief else self.model.names
         added = {self.model.noun.capitalize(): [names[j] for j in ranked[:, 0]]} if brief else {}
-        added["Probability"] = [percent(p) for p in probabilities.max(1)]
+        chances = zip(probabilities.max(1), self.assignment.untypical[rows], strict=True)
+        added["Probability"] = ["untypical" if far else percent(p) for p, far in chances]
         if runner_up:
             seconds = zip(probabilities, ranked[:, 1 % ranked.shape[1]], strict=True)
             added["Next best"] = [f"{names[j]} ({percent(p[j])})" for p, j in seconds]
@@ -242,6 +245,10 @@ class SegmentView:
             layout, self.assignment.segment, model.names, model.colours, uncertain, f"Between {model.noun}s"
         )
         return chart, (f"Each outline holds about 90% of its {model.noun}. " if layout.outlines else "") + layout.note
+
+    def on_untypical(self) -> str:
+        noun = self.model.noun
+        return f"An untypical {self.unit} lies far outside its {noun} in some column. That {noun} is only the nearest."
 
     def on_uncertain(self) -> str:
         between = int(self.description.uncertain.sum())

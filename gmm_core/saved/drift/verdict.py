@@ -37,6 +37,7 @@ class Counts:
     lacks_weights: bool  # that the model was fitted with
     unread: tuple[Unread, ...] = ()
     unread_in_log: bool = False  # from which the rows were made
+    untypical: int = 0  # rows that are far from their segment
 
     @property
     def has_unread(self) -> bool:
@@ -45,8 +46,9 @@ class Counts:
     def __add__(self, other: "Counts") -> "Counts":
         columns = [a + b for a, b in zip(self.columns, other.columns, strict=True)]
         at_fault, squares = self.at_fault + other.at_fault, self.squares + other.squares
-        unread = merged(self.unread + other.unread)
-        return Counts(self.groups + other.groups, columns, at_fault, squares, self.lacks_weights, unread)
+        unread, untypical = merged(self.unread + other.unread), self.untypical + other.untypical
+        groups, in_log = self.groups + other.groups, self.unread_in_log or other.unread_in_log
+        return Counts(groups, columns, at_fault, squares, self.lacks_weights, unread, in_log, untypical)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,7 @@ def _compared(model: SegmentModel | AnomalyModel, baseline: Baseline, counts: Co
     moved = [column for column in columns if column.findings]
     if isinstance(model, SegmentModel):
         findings = [
-            f"Segment '{name}' holds {percent(now)} of the rows, against {percent(then)} when fitted."
+            f"{model.noun.capitalize()} '{name}' holds {percent(now)} of the rows, against {percent(then)} when fitted."
             for name, then, now in zip(model.names, baseline.shares, shares, strict=True)
             if differs(then, now, sizes, min(SHARE_MOVED, then / 2))
         ]
@@ -103,9 +105,9 @@ def _compared(model: SegmentModel | AnomalyModel, baseline: Baseline, counts: Co
         findings.append(f"Also moved: {listed((repr(column.name) for column in moved[MOST_NAMED:]), 10)}.")
 
     if moved:
-        effect = "the segments may no longer describe it well"
-        if isinstance(model, AnomalyModel):
-            effect = "a flag may reflect that change and not a fault in the row"
+        effect = "a flag may reflect that change and not a fault in the row"
+        if isinstance(model, SegmentModel):
+            effect = f"the {model.noun}s may no longer describe it well"
         verdict = (
             f"The data has changed since the fit, in {len(moved)} of {counted(len(columns), 'column')}, so {effect}. "
             "If the change is real and here to stay, fit again on recent rows."
@@ -119,6 +121,8 @@ def _compared(model: SegmentModel | AnomalyModel, baseline: Baseline, counts: Co
     else:
         verdict = "This file looks like the one that the model was fitted on."
     notes = [f"No result for {counted(int(rows[0]), 'row')} with no value that the model can use."] if rows[0] else []
+    if counts.untypical and isinstance(model, SegmentModel):
+        notes.append(model.on_untypical(counts.untypical))
     notes += [
         f"{percent(column.now[-2])} of '{column.name}' holds values never seen when fitting, which count as missing."
         for column in columns

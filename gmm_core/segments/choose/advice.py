@@ -2,6 +2,7 @@
 
 from gmm_core.data.wording import counted
 from gmm_core.segments.choose.borders import Border
+from gmm_core.segments.choose.candidates import pieces
 from gmm_core.segments.choose.partitions import Partition
 from gmm_core.segments.choose.recommendation import Chooser
 
@@ -20,7 +21,7 @@ def headline(chooser: Chooser, chosen: Partition, asked: bool) -> str:
 
 def reason(chooser: Chooser, chosen: Partition, lowest: Partition | None) -> str:
     """What the evidence means, and how the choice stands to the fit with the `lowest` BIC, if that is of interest."""
-    evidence = chooser.evidence(chosen)
+    evidence, numeric = chooser.evidence(chosen), chooser.pool.sample.d > 0
     if chosen.k == 1:
         said = []
         if evidence == "none":
@@ -38,11 +39,13 @@ def reason(chooser: Chooser, chosen: Partition, lowest: Partition | None) -> str
     else:
         said = ["The data holds groups, but at least one border between these segments is a matter of choice."]
     if chosen.k > 1 and not chosen.plain:
-        said.append(f"They are not all bell-shaped, so {chosen.candidate.k} bells were joined to describe them.")
+        why = "They are not all bell-shaped" if numeric else "Their columns go together"
+        said.append(f"{why}, so {pieces(chosen.candidate.k, numeric)} were joined to describe them.")
     if lowest and lowest.candidate == chosen.candidate:
         said.append("This model also has the lowest BIC.")
     elif lowest and lowest.k > chosen.k:
-        said.append(f"The lowest BIC goes to {lowest.k} bells, but it counts the pieces of any shape, not the groups.")
+        counts = "the pieces that describe the data" + (", not its groups" if evidence != "none" else "")
+        said.append(f"The lowest BIC goes to {pieces(lowest.k, numeric)}, but it only counts {counts}.")
     return " ".join(said)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gmm_core.data.wording import counted
 from gmm_core.engine.guard import Fault
 from gmm_core.engine.structures import STRUCTURES
 from gmm_core.segments.choose.pool import TIERS, Candidate, Pool
@@ -55,6 +56,11 @@ def fault_in_words(fault: Fault | None, names: Sequence[str]) -> str:
     return f"{group} has almost no spread" + (
         f" in {names[fault.column]}." if names and fault.column is not None else "."
     )
+
+
+def pieces(k: int, numeric: bool = True) -> str:
+    """So many components, in plain words."""
+    return counted(k, "bell") if numeric else f"{k} class{'es' if k > 1 else ''}"
 
 
 def shape_in_words(name: str, numeric: bool = True) -> str:

@@ -8,6 +8,7 @@ from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
 from gmm_core.errors import InputError
 from gmm_core.progress import Progress
+from gmm_core.segments.choose.candidates import pieces
 from gmm_core.segments.choose.pool import TIERS, Candidate, Pool, Shape
 
 DRAWS = 99
@@ -17,18 +18,17 @@ LEVEL = 0.05
 @dataclass(frozen=True)
 class RatioTest:
     k: int  # components
-    shape: str
+    shape: str | None  # None for a model of categories
     statistic: float  # twice the gain in log-likelihood
     p_value: float
     draws: int = DRAWS
 
     @property
     def text(self) -> str:
-        verdict = f"{self.k + 1} bells do not fit better than {self.k} by more than chance"
-        if self.p_value <= LEVEL:
-            verdict = f"{self.k + 1} bells fit better than {self.k} by more than chance"
+        more, better = pieces(self.k + 1, bool(self.shape)), self.p_value <= LEVEL
+        verdict = f"{more} {'fit' if better else 'do not fit'} better than {self.k} by more than chance"
         said = f"{verdict} (p = {self.p_value:.2f}, from {self.draws} simulated tables)."
-        return said if self.p_value > LEVEL else f"{said} That may be another group, or a group that is not a bell."
+        return f"{said} That alone shows no further group: a shape may just need more pieces." if better else said
 
 
 def ratio_test(pool: Pool, candidate: Candidate, progress: Progress) -> RatioTest:
@@ -48,7 +48,7 @@ def ratio_test(pool: Pool, candidate: Candidate, progress: Progress) -> RatioTes
         values[np.isnan(rows.values)], codes[rows.codes < 0] = np.nan, -1
         simulated = _gain(Data(values, codes, rows.levels), k, plain, pool.seed)
         as_large += simulated is None or simulated[0] >= observed
-    return RatioTest(k, shape.name, observed, (as_large + 1) / (DRAWS + 1))
+    return RatioTest(k, shape.name if rows.d else None, observed, (as_large + 1) / (DRAWS + 1))
 
 
 def _gain(rows: Data, k: int, shape: Shape, seed: int) -> tuple[float, Mixture] | None:

@@ -19,12 +19,13 @@ CANDIDATES = 20_000
 
 @dataclass(frozen=True)
 class Description:
-    """`typical` and `borderline` hold a few row numbers for each segment, the best example first."""
+    """`typical`, `borderline` and `untypical` hold a few row numbers for each segment, the best example first."""
 
     profile: Profile
     rules: tuple[Rule | None, ...]
     typical: tuple[np.ndarray, ...]
     borderline: tuple[np.ndarray, ...]
+    untypical: tuple[np.ndarray, ...]
     uncertain: np.ndarray  # (n,) bool
 
 
@@ -46,8 +47,10 @@ def describe(
     top = assignment.probabilities[np.arange(table.n_rows), groups.segment]
     uncertain = (groups.segment >= 0) & (top < UNCERTAIN)
     borderline = tuple(_lowest(np.flatnonzero(uncertain & (groups.segment == j)), top) for j in range(groups.k))
-    typical = _typical(table, groups, found, set(recipe.features), top)
-    return Description(found, short, typical, borderline, uncertain)
+    typical = _typical(table, groups, found, set(recipe.features), top * ~assignment.untypical)
+    far = [np.flatnonzero(assignment.untypical & (groups.segment == j)) for j in range(groups.k)]
+    untypical = tuple(_lowest(rows, assignment.log_density) for rows in far)
+    return Description(found, short, typical, borderline, untypical, uncertain)
 
 
 def _lowest(rows: np.ndarray, values: np.ndarray) -> np.ndarray:

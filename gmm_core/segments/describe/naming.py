@@ -42,8 +42,8 @@ def renamed(model: SegmentModel, index: int, name: str) -> SegmentModel:
     """The model with a new name for segment `index`, counted from 0."""
     name = " ".join(name.split())
     if not name or len(name) > LONGEST_NAME:
-        raise InputError(f"A segment's name needs between 1 and {LONGEST_NAME} characters.")
+        raise InputError(f"A {model.noun}'s name needs between 1 and {LONGEST_NAME} characters.")
     if any(name.casefold() == other.casefold() for j, other in enumerate(model.names) if j != index):
-        raise InputError(f"Another segment is already called '{name}'.")
+        raise InputError(f"Another {model.noun} is already called '{name}'.")
     typed = (*model.typed[:index], True, *model.typed[index + 1 :])
     return replace(model, names=(*model.names[:index], name, *model.names[index + 1 :]), typed=typed)
