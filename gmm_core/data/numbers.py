@@ -17,7 +17,9 @@ _CODES += "|TL|Ft|руб\\.?|kr\\.?|Rs\\.?|zł|Kč"
 _MONEY = rf"(?:[A-Z]{{0,2}}\$|[{_SIGNS}\\]|(?:{_CODES}) ?)"  # a yen sign saved as cp932 reads as a backslash
 _MINUS = "-−–▲△"
 _BEFORE = rf"^(?:' *)?(?:{_MONEY} ?)?[{_MINUS}+(]? ?(?:{_MONEY} *)?"
-_AFTER = rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep])?$"  # or a mark for a footnote or an estimate
+_AFTER = (
+    rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep]| ?[CD][Rr])?$"  # or a footnote, estimate, credit or debit
+)
 _AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ+()%' *bep"
 _NOTHING = rf"^(?:{_MONEY} *-|- *{_MONEY})$"  # zero, in a spreadsheet's accounting format
 _INFINITE = r"^[-+]?(?i:inf|infinity|∞)$"
@@ -32,7 +34,7 @@ def _pattern(decimal: str) -> str:
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 _READS = {decimal: re.compile(f"{pattern}|{_NOTHING}|{_INFINITE}") for decimal, pattern in PATTERNS.items()}
-_UNIT = re.compile(r"[0-9]( [^\W\d_][^\d\s]{0,9}| ?°[CF]?|[kmc]?[gm]|ms|k?Wh?|k?Hz|[kh]Pa|[KMG]B)$")
+_UNIT = re.compile(r"[0-9](?! [CD][Rr]$)( [^\W\d_][^\d\s]{0,9}| ?°[CF]?|[kmc]?[gm]|ms|k?Wh?|k?Hz|[kh]Pa|[KMG]B)$")
 _CURRENCY = re.compile(_MONEY)
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "PLN": "zł", "BRL": "R$", "kr.": "kr"}
 _SAME_CURRENCY |= dict.fromkeys(["JPY", "CNY", "円", "元", "\\"], "¥") | dict.fromkeys(["Rs", "Rs."], "₹")
@@ -185,7 +187,7 @@ def _written_numbers(text: Cells, style: NumberStyle) -> np.ndarray:
         fitting = [currency_of(sign) in ("", style.currency) for sign in signs.dictionary.to_pylist()]
         valid = valid & np.append(fitting, True)[signs.indices.fill_null(-1).to_numpy()]
     digits = blanked(text, ~valid)
-    negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|-$"))
+    negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|-$|D[Rr]$"))
     if pc.any(pc.match_substring_regex(digits, r"[rsб]\.")).as_py():
         digits = pc.replace_substring_regex(digits, r"(kr|Rs|руб)\.", "")
     digits = pc.utf8_trim(digits, _AFFIXES)

@@ -52,6 +52,9 @@ def test_parts_with_different_decimal_marks_are_each_read_right(gmm, tmp_path):
     (tmp_path / "b.csv").write_text("x;y\n3,25;3,500\n4,5;4,500\n")
     told = gmm("inspect", tmp_path)
     assert [column["mean"] for column in told["columns"]] == [2.875, 3] and "decimal marks" in told["notes"][1]
+    (tmp_path / "a.csv").write_text("x,y\n1.250,1.500\n2.500,2.500\n")
+    assert [column["mean"] for column in gmm("inspect", tmp_path)["columns"]] == [2.875, 3]
+    (tmp_path / "a.csv").write_text("x;y\n1.25;1.500\n")
     (tmp_path / "c.csv").write_text("x;y\n1,250;1\n")
     assert "c.csv" in gmm("inspect", tmp_path, status=2)
 

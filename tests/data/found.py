@@ -424,6 +424,42 @@ def blocks_that_narrow(rng):
 
 
 @case
+def blocks_with_nothing_between_them(rng):
+    a, ids = money(rng), [f"C{i}" for i in range(N)]
+    return Found(
+        text([*table(["id", "a", "b"], ids, a, a), ["By town"], *table(["town", "x", "y"], ids, a, a)]), {"a": a}
+    )
+
+
+@case
+def a_row_of_words_among_the_figures(rng):
+    a = money(rng)
+    rows = table(["who", "a", "b"], rng.choice(["Ann", "Bo"], N), a, a)
+    rows[30], a[29] = ["Cy", "absent", "absent"], np.nan
+    return Found(text(rows), {"a": a})
+
+
+@case
+def a_second_table_of_words(rng):
+    a, ids = money(rng), [f"C{i}" for i in range(N)]
+    codes = table(["code", "meaning"], ids, rng.choice(["new", "old"], N))
+    return Found(text([*table(["id", "a", "b"], ids, a, a), [], *codes]), {"a": a})
+
+
+@case
+def debits_and_credits_between_rules(rng):
+    a = (money(rng) - 2400).round(2)
+    rows = table(
+        ["Ref", "Amount", "Note"],
+        rng.integers(1e17, size=N),
+        [f"{abs(v)} {'DR' if v < 0 else 'CR'}" for v in a],
+        ["Card"] * N,
+    )
+    tail = "----------------\n60 records\nPaid in: 3,12.00\nExported: 2024-01-01\n"
+    return Found(text(rows, top="Statement\n----------------\n", tail=tail), {"Amount": a})
+
+
+@case
 def groups_of_rows_between_empty_lines(rng):
     a = money(rng)
     rows = table(["who", "a", "b"], rng.choice(["Ann", "Bo"], N), a, money(rng))

@@ -98,3 +98,18 @@ def test_a_workbooks_sheet_can_be_chosen(dashboard):
     dashboard.upload(book.getvalue(), "months.xlsx")
     assert "120 rows" in dashboard.text
     assert "70 rows" in dashboard.set("selectbox", "Sheet", "June").text
+
+
+def test_a_doubt_a_row_and_a_table_are_each_one_step_away(dashboard):
+    rows = "".join(f"P{i},{-20 - i * 1.25 if i % 10 else -900:.2f},{i * 7 % 13}.5\n" for i in range(30))
+    content = f"who,paid,größe\n{rows}Total,-3735.00,\n\nBy town\ntown,x,y\n{rows}".encode("cp1252")
+    page = dashboard.upload(content)
+    assert "has 30 rows" in page.text and "which gives 'größe'" in page.text and "Kept -900 in 'paid'" in page.text
+    assert page.app.dataframe[1].value["Column"][0] == "paid"
+    assert "the fill code -900 as missing" in page.click("Count").text
+    put_back = page.widget("selectbox", "Put back")
+    assert "has 31 rows" in page.set("selectbox", "Put back", put_back.options[0]).text
+    aside = page.widget("selectbox", "Set aside")
+    assert "1 row of your choice: 'P0 " in page.set("selectbox", "Set aside", aside.options[0]).text
+    page.set("selectbox", "Table", "Table 2 (town, x, y)")
+    assert page.result("table").names == ("town", "x", "y")

@@ -1,7 +1,7 @@
 """One pass over the parts of a large table, which counts the rows and draws the sample that decides the roles."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from gmm_core.data.numbers import Evidence
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.parts.cutting import Part, cut_file, list_files, naming
 from gmm_core.data.parts.runners import Runner
-from gmm_core.data.read.drafts import look_at_all, with_numbers
+from gmm_core.data.read.drafts import OVERRULING_SHARE, look_at_all, usual_mark, with_numbers
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.read.layout.totals import may_have_subtotals, total_rows
 from gmm_core.data.read.tables import interpret
@@ -68,7 +68,8 @@ def survey(path: Path, options: ReadOptions, runner: Runner, progress: Progress)
     digest = hashlib.sha256(repr((parts, options)).encode()).hexdigest()
     on_marks = [] if options.decimal else _with_one_decimal_mark(surveyed, grids)
     merged = _merged(grids, [part.path for part in parts])
-    sample = interpret(merged, path.absolute().name, digest, options, guess_rows=False)
+    told = replace(options, decimal=".") if on_marks else options
+    sample = interpret(merged, path.absolute().name, digest, told, guess_rows=False)
     # An infinity is refused when its own part is prepared, where the message can name the file.
     sample = replace(sample, columns=tuple(replace(column, infinite=0) for column in sample.columns), lines=None)
     rows = sum(one.rows for one in surveyed)
@@ -111,18 +112,32 @@ def _draw(options: ReadOptions, rate: float, numbered: tuple[int, Part]) -> tupl
 
 def _with_one_decimal_mark(surveyed: list[Surveyed], grids: list[Grid]) -> list[Note]:
     """Where the files differ in their decimal marks, give each part its own, and respell the samples with points."""
-    proofs = {(one.part.path, name, e.proven) for one in surveyed for name, e in one.marks.items() if e.share > 0.5}
-    if len({(name, mark) for _, name, mark in proofs}) == len({name for _, name, _ in proofs}):
+    shown = defaultdict[Path, Counter[str]](Counter)
+    for one in surveyed:
+        shown[one.part.path].update(e.proven for e in one.marks.values() if e.share >= OVERRULING_SHARE)
+    proven = {path: marks.most_common(1)[0][0] for path, marks in shown.items() if marks}
+    separators = {one.part.path: grid.decided.get("separator") for one, grid in zip(surveyed, grids, strict=True)}
+    by_separator = defaultdict[object, set[str]](set)
+    for path, mark in proven.items():
+        by_separator[separators[path]].add(mark)
+
+    def marks_of(one: Surveyed) -> set[str]:
+        """What its file proves, or else the files with its separator, or else what it would be taken for alone."""
+        path = one.part.path
+        usual = usual_mark(separators[path], one.marks.values())
+        return {proven[path]} if path in proven else by_separator[separators[path]] or {usual}
+
+    if len({mark for one in surveyed if one.marks for mark in marks_of(one)}) < 2:
         return []
     commas = []
     for i, (one, grid) in enumerate(zip(surveyed, grids, strict=True)):
-        marks = {mark for path, _, mark in proofs if path == one.part.path}
-        if len(marks) != 1 and one.marks:
+        marks = marks_of(one)
+        if one.marks and (len(marks) > 1 or len(shown[one.part.path]) > 1):
             raise InputError(
                 f"The parts differ in their decimal marks, and '{one.part.path}' does not show which is its own. "
                 "Save all parts with the same mark."
             )
-        surveyed[i] = replace(one, part=replace(one.part, decimal=min(marks, default=None)))
+        surveyed[i] = replace(one, part=replace(one.part, decimal=min(marks)))
         if marks == {","}:
             commas.append(one.part.path.name)
             cells = [_swapped(cells) if name in one.marks else cells for name, cells in named_cells(grid).items()]

@@ -1,7 +1,7 @@
 """A first look at each column: a sample, its decimal mark, and its numbers if it holds any."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -102,10 +102,15 @@ def proven_marks(drafts: list[Draft]) -> Counter[str]:
     return Counter(draft.evidence.proven for draft in drafts if draft.evidence.proven)
 
 
+def usual_mark(separator: object, columns: Iterable[Evidence]) -> str:
+    """The decimal mark of a file that proves none."""
+    return "," if separator == ";" and any("," in evidence.doubt for evidence in columns) else "."
+
+
 def with_numbers(drafts: list[Draft], separator: object, options: ReadOptions) -> tuple[list[Draft], str]:
     """The drafts with their numbers parsed, and the decimal mark for columns that prove none."""
     marks = proven_marks(drafts) or Counter(d.evidence.likely for d in drafts if d.evidence.likely and separator != ",")
-    usual = "," if separator == ";" and any("," in draft.evidence.doubt for draft in drafts) else "."
+    usual = usual_mark(separator, (draft.evidence for draft in drafts))
     usual = options.decimal or max(marks, key=lambda mark: marks[mark], default=usual)
     # A later file has changed its mark if some columns prove that, and none proves that it has not.
     changed = {_overrules(d) for d in drafts if d.known and d.known.numeric and d.evidence.proven} == {True}

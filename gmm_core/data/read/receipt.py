@@ -49,7 +49,7 @@ def number_notes(pairs: Pairs) -> list[Note]:
             Note("numbers", f"Read numbers through their signs, units or thousands marks in {quoted(signed)}.")
         )
     for draft, column in pairs:
-        codes = {currency_of(level) for level in column.levels if currency_of(level) and len(level) <= 3}
+        codes = {currency_of(level.upper()) for level in column.levels if len(level) <= 3} - {""}
         if read and len(codes) > 1 and 2 * len(codes) > len(column.levels) and not draft.known:
             text = f"'{column.name}' names several currencies ({listed(column.levels)}), and no amount is converted."
             notes.append(Note("currencies", f"{text} Convert them first, or fit each currency by itself.", True))

@@ -22,6 +22,7 @@ _AMOUNT_WORDS = {"per", "of", "n", "count", "total", "avg", "mean", "sum", "in",
 _TIME_WORDS = {"time", "timestamp", "ts", "t", "date", "datetime", "epoch", "unix", "created", "updated", "elapsed"}
 _CALENDAR = {"month": 12, "day": 31, "hour": 24, "minute": 59, "week": 53, "weekday": 7, "dayofweek": 7}
 _GLUED_ID = re.compile(r"(cust(omer)?|user|client|order|product|item|member|account|invoice)(id|no|num|number|code)")
+_PHONE = re.compile(r"(?i)\b(tele)?phone( ?\d| number)?$|telef|телефон|電話|电话")
 _GLUED_CODE = re.compile(r".*(コード|番号|编号|번호|nummer)")
 
 
@@ -99,6 +100,8 @@ def number_role(name: str, values: np.ndarray, shapes: list[str], first: bool) -
         and _share(typed, "1+") == 1
     ):
         return Guess("measure", "whole numbers of one length, different in each row", "id")
+    if low >= LONG_CODE and high < 1000 * low and _share(typed, "1+") == 1:
+        return Guess("measure", "whole numbers as long as phone numbers", "id")
     return Guess("measure", "numbers")
 
 
@@ -138,7 +141,9 @@ def _labels(
             return Guess("id", "numbers that count the rows")
     if _share(typed, "'?0[1 ]+") and high >= 100:
         return Guess("id", "codes with leading zeros")
-    if low >= 1e6 and _share(typed, r"'?\+[1 ]+") > 0.2:
+    if low >= 1e6 and (
+        _share(typed, r"'?\+[1 ]+") > 0.2 or (high < 1e15 and _PHONE.search(name) and _share(typed, "1+"))
+    ):
         return Guess("id", "phone numbers")
     if _share(typed, r"'?[01 ]+(\.1|e\+11)?|1\.1+e\+11") < 0.8:  # amounts have currencies and thousands marks
         return None

@@ -11,6 +11,7 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gmm_core.data.cells import Cells, Grid
 from gmm_core.data.options import MAX_ROW_BYTES, SEPARATORS, ReadOptions, check_width
@@ -26,6 +27,7 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _BLOCK_BYTES = 2**22
 _LEGEND_ROWS = 40
+_RUN = 5  # lines of figures
 
 
 class NoRows(InputError):
@@ -112,7 +114,8 @@ def _blocks(text: bytes, separator: str) -> tuple[list[Block], dict[int, int]]:
         [i for i in maybe[(last <= ord(" ")) | (last == mark[0])][:100_000].tolist() if blank.match(text, starts[i])]
     ] = True
     comment = (lead == ord("#")) & (data[np.minimum(starts + 1, len(data) - 1)] - np.uint8(ord("0")) > 9)
-    firsts = np.flatnonzero(~empty & (np.append(True, empty[:-1]) | (comment & np.append(True, ~comment[:-1]))))
+    begins = np.append(True, empty[:-1]) | (comment & np.append(True, ~comment[:-1]))
+    firsts = np.flatnonzero(~empty & (begins | _words_after_figures(data, starts)))
     if b'"' in text and len(firsts) > 1:  # an empty line inside a cell is none
         quotes = np.cumsum([text.count(b'"', a, b) for a, b in pairwise([0, *starts[firsts[:100_000]].tolist()])])
         firsts = firsts[:100_000][quotes % 2 == 0]
@@ -125,6 +128,15 @@ def _blocks(text: bytes, separator: str) -> tuple[list[Block], dict[int, int]]:
         size = int(np.count_nonzero(~(empty | comment)[first:following]))
         blocks.append(Block(first + 1, size, rows, bool(first and empty[first - 1])))
     return blocks, {block.line: int(starts[block.line - 1]) for block in blocks[1:]}
+
+
+def _words_after_figures(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The rare lines without a digit that follow several with some, as the header of a further table would."""
+    found = np.zeros(len(starts), bool)
+    if len(data) <= _BLOCK_BYTES and len(starts) > _RUN:  # such reports are small, and this reads every byte
+        figures = np.logical_or.reduceat(data - np.uint8(ord("0")) < 10, starts)
+        found[_RUN:] = ~figures[_RUN:] & sliding_window_view(figures[:-1], _RUN).all(1)
+    return found if np.count_nonzero(found) <= MOST_BLOCKS / 10 else np.zeros_like(found)
 
 
 def _names(header: Header, rows: list[Row]) -> tuple[list[str], list[Note]]:

@@ -18,6 +18,7 @@ from gmm_core.notes import Note
 
 LISTED_ROWS = 200
 _FOOTER_ROWS = 40
+_RULE = re.compile(r"[-=_*]{5,}")
 _FOOTNOTE = re.compile(
     r"(sources?|notes?|quelle|footnotes?|end of)\b|#(?!\d)|[*©※注`\x1a]|___|---|資料|出典|\(\d+ rows?", re.IGNORECASE
 )
@@ -151,7 +152,7 @@ def _comments(grid: Grid) -> np.ndarray:
 
 
 def _footnotes(grid: Grid, rows: np.ndarray, empty: np.ndarray) -> np.ndarray:
-    """The last rows, if they are a legend after an empty line, or are nearly empty and start with a remark."""
+    """The last rows, if they are a legend after an empty line or a rule, or a remark and other short rows."""
     width, last = len(grid.cells), rows[-2 * _FOOTER_ROWS :]
     if len(last) < 2:
         return rows[:0]
@@ -159,7 +160,8 @@ def _footnotes(grid: Grid, rows: np.ndarray, empty: np.ndarray) -> np.ndarray:
     if not len(breaks) and not _is_short(_rows_at(grid, last[-1:])[0], width):
         return rows[:0]
     tail = _rows_at(grid, last)
-    for start in np.unique(np.searchsorted(last, breaks)):
+    rules = [i for i, row in enumerate(tail) if row.filled == 1 and _RULE.fullmatch(row.cells[0])]
+    for start in sorted({*np.searchsorted(last, breaks).tolist(), *rules}):
         if start > 2 and _is_legend(tail[start:], Body(tail[:start])):
             last, tail = last[:start], tail[:start]
             break

@@ -1,4 +1,4 @@
-"""Several tables in one file or sheet, told apart by a header of their own after an empty line or a comment."""
+"""Several tables in one file or sheet, told apart by a header of their own."""
 
 import re
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _FEWEST_ROWS = 3
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive lines that start after an empty one, or with a comment."""
+    """Consecutive lines that start after an empty one, with a comment, or with words after figures."""
 
     line: int
     size: int  # in lines
@@ -32,6 +32,7 @@ class _Found:
     line: int
     names: list[str]
     cells: int
+    typed: bool  # it has a column of numbers or dates
 
 
 @dataclass(frozen=True)
@@ -111,28 +112,36 @@ def _tables(blocks: list[Block]) -> list[_Found]:
         if tables and any(row.filled > 2 and body.fits(row)[0] for row in before):  # a header amid the rows
             is_new = False
         elif above and sum(row.line >= (header.first_data_line or 2**62) for row in rows) >= _FEWEST_ROWS:
-            is_new = _starts_table(above, body, tables[-1].names if tables else None, titled, block)
+            is_new = _starts_table(above, body, tables[-1] if tables else None, titled, block)
         else:  # a first table may have no header
             is_new = not tables and body.extent > 2 and block.size >= 10
         if is_new:
-            tables.append(_Found((titles or [block])[0].line, names or [""] * body.extent, 0))
+            tables.append(_Found((titles or [block])[0].line, names or [""] * body.extent, 0, body.is_pure()))
         if tables:
             tables[-1].cells += block.size * body.extent
         titles = []
     return tables
 
 
-def _starts_table(header: Row, body: Body, earlier: list[str] | None, titled: bool, block: Block) -> bool:
+def _starts_table(header: Row, body: Body, earlier: _Found | None, titled: bool, block: Block) -> bool:
     agree, differ = body.fits(header)
     typed = body.is_pure() and differ > agree
     if earlier is None:
         return typed or (body.extent > 2 and block.size >= 10)
-    names, before = set(header.cells) - {""}, set(earlier) - {""}
+    names, before = set(header.cells) - {""}, set(earlier.names) - {""}
     if names == before:  # a page break, unless it has a title of its own
         return (
             titled and block.after_gap and all(row.filled < len(names) for row in block.rows if row.line < header.line)
         )
     if body.recurs(header):
         return False
-    other_width = len(names) > 1 and body.extent > len(earlier)
-    return bool(names & before) or other_width or (typed and (differ > 1 or titled or body.extent != len(earlier)))
+    wider = len(names) > 1 and body.extent > len(earlier.names)
+    if not block.after_gap and not block.rows[0].is_comment:  # a row of words among the figures may be just that
+        return typed and not agree and len(names) == body.extent and (differ > 1 or wider)
+    only_words = earlier.typed and len(names) > 1 and set(body.kinds) == {"word"}
+    return (
+        bool(names & before)
+        or wider
+        or only_words
+        or (typed and (differ > 1 or titled or body.extent != len(earlier.names)))
+    )

@@ -116,7 +116,7 @@ def _continues_header(rows: list[Row], chosen: int, i: int, top: int | None, bod
     )
     if i == chosen + 1 and gaps and not row.cells[0] and not agree and (top is not None or not body.recurs(row)):
         return True  # the parts of a question that spans several columns
-    if body.is_names(row) and differ > 1 and not body.recurs(row):
+    if ((body.is_names(row) and differ > 1) or (differ and not agree and not row.cells[0])) and not body.recurs(row):
         return True
     return not agree and body.foreign(row) + differ >= (2 if gaps or differ else 3) and 2 * row.filled >= body.extent
 
