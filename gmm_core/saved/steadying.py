@@ -12,7 +12,7 @@ from gmm_core.data.cells import spread_rows
 from gmm_core.data.table import Table
 from gmm_core.saved.drift.verdict import check_drift
 from gmm_core.saved.scoring import SavedModel, score_table
-from gmm_core.saved.succession import MOST_ROWS, with_blanks
+from gmm_core.saved.succession import MOST_ROWS, parts_of, with_blanks
 from gmm_core.segments.agreement import contingency, matched_share
 from gmm_core.segments.choose.borders import Border
 from gmm_core.segments.choose.partitions import Partition
@@ -32,7 +32,7 @@ def steadied(search: Search, table: Table, like: SavedModel) -> Search:
     if not isinstance(earlier, SegmentModel) or earlier.k == 1 or (ks and earlier.k not in ks):
         return search
     table = with_blanks(table.take(spread_rows(table.n_rows, MOST_ROWS)), earlier.recipe.features)
-    before, weights, chooser = earlier.assign(table), row_weights(search.recipe, table), search.chooser
+    before, weights, chooser = earlier.assign(table).segment, row_weights(search.recipe, table), search.chooser
     rows = packed(search.recipe.apply(table), weights)
 
     def labels(partition: Partition) -> np.ndarray:
@@ -40,20 +40,19 @@ def steadied(search: Search, table: Table, like: SavedModel) -> Search:
         return (chances @ np.eye(partition.k)[list(partition.segment_of)]).argmax(1)
 
     def agreement(partition: Partition) -> float:
-        return matched_share(contingency(before.segment, labels(partition), (earlier.k, partition.k), weights))
+        return matched_share(contingency(before, labels(partition), (earlier.k, partition.k), weights))
 
-    held = np.bincount(before.segment + 1, weights, earlier.k + 1)[1:]
+    held = np.bincount(before + 1, weights, earlier.k + 1)[1:]
     if not (held > SHRUNK * like.baseline.shares * held.sum()).all():
         return search
     best, offers = search.recommended, list[Partition]()
     if search.settings.cuts and chooser.evidence(best) != "distinct":
-        cut = tiers(search.pool.sample, earlier.k, 0, tier_centres(rows, before.segment, earlier.k))
+        cut = tiers(search.pool.sample, earlier.k, 0, tier_centres(rows, before, earlier.k))
         own = cut.score(search.pool.sample).responsibilities.argmax(1)
         offers.append(Partition(Candidate(earlier.k, TIERS), tuple(range(earlier.k)), Border.NONE, cut, own))
     if chooser.has_groups:
-        own = labels(best)
-        strange = (np.bincount(own, 2.0 * before.untypical - 1) > 0).any()  # a group that the earlier model never saw
-        if strange or _drifted(like, table):
+        known = sum(map(len, parts_of(earlier, table, labels(best), weights, best.k).values()))
+        if known < best.k or _drifted(like, table):
             return search
         firm = [p for p in chooser.ranked if p.weakest >= min(best.weakest, Border.BELLS)]
         offers = [p for p in (best, *firm, *offers) if p.k == earlier.k and agreement(p) >= ALIKE]

@@ -67,7 +67,7 @@ def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int, jo
     The parts of a segment that the user had `joined` are joined again. Of any other, the closest part carries it on.
     """
     rows, groups = spread_rows(fitted.table.n_rows, MOST_ROWS), fitted.groups
-    found = _parts(earlier, fitted.table.take(rows), groups.segment[rows], groups.weights[rows], fitted.model.k)
+    found = parts_of(earlier, fitted.table.take(rows), groups.segment[rows], groups.weights[rows], fitted.model.k)
     parts = {i: [fitted.model.numbers[j] for j in own] for i, own in found.items()}
     if joins := {i: tuple(sorted(own)) for i, own in parts.items() if own[1:] and earlier.numbers[i] in joined}:
         note = Note("like", "Segments that you had joined in the earlier fit were joined again.")
@@ -85,7 +85,7 @@ def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int, jo
     return replace(fitted, model=model, assignment=fitted.assignment.in_order(order))
 
 
-def _parts(
+def parts_of(
     earlier: SegmentModel, table: Table, segment: np.ndarray, weights: np.ndarray, k: int
 ) -> dict[int, list[int]]:
     """For each earlier segment, those of the k new ones that are part of it, the closest first.

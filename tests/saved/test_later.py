@@ -142,3 +142,13 @@ def test_the_tiers_of_one_cloud_stay_where_they_were(n):
         again = fit_segments(cloud(seed), like=earlier)
         assert again.model.numbers == (1, 2, 3) and "carry on those of the earlier fit" in again.summary["reason"]
         assert (again.rows["segment"] == earlier.score(cloud(seed))["segment"]).mean() > 0.75
+
+
+def test_a_new_group_too_small_to_be_drift_is_still_named():
+    def rows(seed, new):
+        centres = np.repeat([[0] * 6, [6] + [0] * 5, [0, 3, 3, 3, 3, 3]], [900, 600, new], axis=0)
+        return pd.DataFrame(np.random.default_rng(seed).normal(size=centres.shape) + centres).add_prefix("x")
+
+    earlier = fit_segments(rows(0, 0))
+    assert not earlier.drift(rows(1, 45))["drift"]["found"]
+    assert [new["segment"] for new in fit_segments(rows(1, 45), like=earlier).summary["since"]["new"]] == [3]

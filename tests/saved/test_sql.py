@@ -26,11 +26,12 @@ RECIPE = Recipe(
         Measure(ODD, 5.0, 2.0, 0.01, fill_codes=(-999.0,)),
         Measure("debt", 0.5, 1.5, 0.01, shift=2.0),
         Measure("cash", 1.0, 0.7, 0.01, shift=10.0, spikes=(0.0, 50.0)),
-        Measure("age", 40.0, 10.0, 1.0),
+        Measure("age", 40.0, 10.0, 1.0, knots=(25.0, 30.0, 60.0), scores=(-1.5, 0.2, 1.0)),
     ),
     (
         Category("town", ("Århus", "O'Neill\\", "North end", "(other)"), ("Rare", "rarer")),
         Category("floor", ("1", "2.5", "007")),
+        Category("size", ("Small", "Medium", "Large"), scores=(-1.0, 0.1, 1.3)),
         Category("member", ("False", "True")),
     ),
 )
@@ -46,6 +47,7 @@ def rows(n=400):
             "age": rng.integers(18, 70, n).astype(float),
             "town": rng.choice(["Århus", "O'Neill\\", "North end", " NORTH END", "Rare", "rarer", "Unseen"], n),
             "floor": rng.choice([1, 2.5, 7, 9], n),
+            "size": rng.choice(["Small", "Medium", "large", "Huge"], n),
             "member": rng.random(n) < 0.5,
         }
     )
@@ -117,7 +119,7 @@ def test_one_segment_and_kept_files(database):
 def test_past_the_limit_a_row_that_lacks_a_required_measure_gets_null(monkeypatch, family):
     monkeypatch.setattr(query, "MOST_OPTIONAL", 2)
     saved, frame = model(family), rows()
-    found, whole = run(saved, frame, "duckdb"), frame.notna().all(axis=1)
+    found, whole = run(saved, frame, "duckdb"), frame.notna().all(axis=1) & (frame["size"] != "Huge")
     given = found["segment"].notna()
     assert given[whole].all() and not given[frame["age"].isna()].any() and "gets NULL" in saved.sql("shop")
     assert_alike(found[given], saved.score(frame)[given])
