@@ -55,8 +55,8 @@ def learn(
     if not framing.no_context:
         progress(0.05, "looking for context")
         # Naming the columns to judge leaves the others free to be their context, and keeps a named category judged.
-        free = _offered(table, replace(choices, columns=()))
-        frame = chosen_frame(table, asked, [c for c in free if c.name not in recipe.features], numbers, ordered)
+        free, judged = _offered(table, replace(choices, columns=())), set(recipe.features)
+        frame = chosen_frame(table, asked, [c for c in free if c.name not in judged], numbers, ordered)
     if frame.columns and not recipe.measures:
         raise InputError("Rows are judged in context on their measures, and no measure is left to judge.")
     progress(0.1, "checking every column")

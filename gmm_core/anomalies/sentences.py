@@ -87,7 +87,7 @@ class Explainer:
                 continue
             off = np.abs([(values[k] - scales[k].centre) / scales[k].spread for k in (j % d, j)])
             j = j % d if off[0] >= max(off[1], 2 * OFF_ALONE) else j  # one wild row lifts the running mean too
-            alone = off[int(j >= d)] >= OFF_ALONE or not found.conditional[i]
+            alone = off[int(j >= d)] >= OFF_ALONE or not found.conditional[i] or len(self.recipe.features) == 1
             actual, expected = self._pair(row, j, scales[j].centre if alone else found.expected[i, j])
             opening = f"{name} is {actual}" if j < d else f"{name} has stayed near {actual}"
             clauses.setdefault(name, f"{opening}; {self._usually(row, expected, alone)}")

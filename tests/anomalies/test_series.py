@@ -80,3 +80,10 @@ def test_a_stuck_sensor_is_not_taken_for_a_level():
     frame = logger(0, 1000)
     frame.loc[400:479, "steady"] = 85
     assert fit_anomalies(frame).rows["flagged"][400:480].all()
+
+
+def test_a_meter_that_only_rises_has_no_pattern_and_raises_no_alarm():
+    use = np.random.default_rng(0).uniform(1, 2, 2000)
+    frame = pd.DataFrame({"time": pd.date_range("2025-01-01", periods=2000, freq="h"), "kWh": use.cumsum().round(2)})
+    found = fit_anomalies(frame[:1000])
+    assert found.summary["context"]["patterns"] == [] and found.score(frame[1000:])["flagged"].mean() < 0.03

@@ -20,6 +20,7 @@ REMEMBERS = 0.5  # or else its rows correlate this much with the rows before the
 # A context divides the error in some blend of the measures by this, on rows held out. More is asked of a few levels,
 # as the mixtures can find those groups by themselves.
 BETTER, BETTER_IF_FEW, FEW_LEVELS = 1.4, 2.0, 12
+DISTINCT = 0.6  # values for each row, at most, in a column that repeats
 RIDGE = 0.05  # of a measure's spread. Smaller errors count as none
 ROWS_A_MEASURE = 20
 SAMPLE_ROWS, MOST_CANDIDATES, MOST_KEYS = 50_000, 30, 2
@@ -89,7 +90,7 @@ def _keeps_time(column: Column) -> bool:
 
 def _repeats(column: Column) -> bool:
     codes = column.as_category()[0]
-    return 2 <= len(pd.unique(codes[codes >= 0])) <= np.count_nonzero(codes >= 0) / 3
+    return 2 <= len(pd.unique(codes[codes >= 0])) <= DISTINCT * np.count_nonzero(codes >= 0)
 
 
 def _is_series(line: Timeline, values: np.ndarray) -> bool:

@@ -14,6 +14,7 @@ from gmm_core.data.table import Table
 
 MOST_BENDS, ROWS_A_BEND = 9, 60
 HUBER = 2.0  # spreads, beyond which a row pulls at the curve no harder
+FURTHEST = 100
 ROUNDS = 5
 
 
@@ -173,7 +174,10 @@ def _fit_curve(
         conditions.append(Condition(measure, bends[(bends > np.nanmin(x)) & (bends < np.nanmax(x))]))
         far = np.fmax(far, np.abs(x) / (2 * HUBER))  # or one mistyped condition would set the slope of an end
     terms, lacking = _terms(tuple(conditions), table)
-    weights, ridge = weights * ~lacking[:, 0] / far**4, 1e-3 * np.eye(terms.shape[1])
+    weights, ridge = (
+        weights * ~lacking[:, 0] * (far < FURTHEST) / far.clip(1, FURTHEST) ** 4,
+        1e-3 * np.eye(terms.shape[1]),
+    )
     slopes, blind = [], []
     for column, step in zip(values.T, steps, strict=True):
         seen = (weights > 0) & ~np.isnan(column)

@@ -84,12 +84,13 @@ def fit_level(
 
 
 def _noise(errors: np.ndarray, series: np.ndarray, size: int, step: float) -> np.ndarray:
-    """Each series' spread (size,), from its errors (n,) with the largest tamed. A short one's is at least the usual."""
+    """Each series' spread (size,), from its errors (n,) with the largest tamed. A short one is drawn to the others."""
     seen = ~np.isnan(errors)
     sizes, series = np.abs(errors[seen]), series[seen]
     reach = CLIP * pd.Series(sizes).groupby(series).quantile(0.85).reindex(range(size)).to_numpy()
     rows = np.bincount(series, minlength=size)
     squares = np.bincount(series, np.minimum(sizes, np.maximum(reach, step)[series]) ** 2, size)
     logs = np.log(squares / np.maximum(rows, 1) + step**2 / 4 + 1e-18) / 2
-    usual = np.median(logs[rows > 0]) if rows.any() else 0.0
-    return np.exp(np.where(rows < 2 * SHIFT_ROWS, np.maximum(logs, usual), logs))
+    own, errors = logs[rows > 0], 1 / np.maximum(rows, 1e-9)
+    usual, between = (np.median(own), max(own.var() - errors[rows > 0].mean(), 1e-9)) if len(own) else (0.0, 1.0)
+    return np.exp(usual + (logs - usual) * between / (between + errors))

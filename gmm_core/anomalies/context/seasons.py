@@ -43,15 +43,24 @@ def fit_seasons(
             size = slots * (count if apart else 1)
             codes = _slots(period, slots, times, series if apart else 0 * series)
             cycles = np.nan_to_num((times - times[fitted].min()) // length).astype(int)
-            # Each cycle's own level is taken off, so that a trend is not mistaken for a pattern.
-            rest = pd.DataFrame(np.where(fitted[:, None], values - pattern, np.nan))
-            rest = (values - pattern) - rest.groupby([series, cycles]).transform("median").to_numpy()
+            rest = _detrended(values - pattern, fitted, times, series, cycles)
             used = _gain(codes[fitted], size, rest[fitted], cycles[fitted] % 2 == 0) > LEAST_GAIN
             if used.any():
                 effect, share = fit_effect(codes, size, rest, weights, steps)
                 seasons.append(Season(period, slots, apart, used.astype(float), effect))
                 pattern += used * effect.centres(codes, share)
     return tuple(seasons), pattern
+
+
+def _detrended(
+    values: np.ndarray, fitted: np.ndarray, times: np.ndarray, series: np.ndarray, cycles: np.ndarray
+) -> np.ndarray:
+    """Values (n, d) less each cycle's own level and the series' usual slope, which would else pass for a pattern."""
+    both = pd.DataFrame(np.where(fitted[:, None], np.column_stack([times, values]), np.nan)).groupby([series, cycles])
+    rises = both.median().groupby(level=0).diff()
+    slopes = rises.div(rises[0], axis=0).groupby(level=0).median().fillna(0).reindex(series).to_numpy()[:, 1:]
+    middles = both.transform("median").to_numpy()
+    return values - middles[:, 1:] - slopes * (times - middles[:, 0])[:, None]
 
 
 def _slots(period: str, slots: int, times: np.ndarray, series: np.ndarray) -> np.ndarray:

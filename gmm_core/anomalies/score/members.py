@@ -61,7 +61,7 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
     affordable = MOST_NUMBERS // max(data.d**2 if full else data.d, 1)
     k = max(min(design.k, data.n // ROWS_A_COMPONENT, affordable), 1)
     ordered = np.sort(data.values[:256], axis=0)  # the rows are in random order
-    ties = np.mean(ordered == ordered[len(ordered) // 2], axis=0)
+    ties = np.mean(np.abs(ordered - ordered[len(ordered) // 2]) < 1e-3, axis=0)
     guard = Guard(ridge=design.ridge + SHORTAGE * data.d / data.n + TIES * ties**2 * design.widens_ties)
     flags = indicators(data)
     counts = np.nansum(flags, axis=0) + 0.5
