@@ -16,6 +16,7 @@ SHIFT_ROWS = 10  # the memory of the running mean that shows a lasting shift
 LULL = 5  # steps without a row, or without a flag, that do not end a shift or an incident
 CLIP = 3.0  # spreads, beyond which a row moves the level and the running mean no further
 GROSS = 8.0  # spreads, beyond which it does not move the level at all
+OPENING_ROWS, OPENING_VARIANCE = 3, 10.0  # a level that wanders starts at the median of these, and this unsure
 STEADIER = 1.05  # a slower level is preferred, unless its error is this many times the best one's
 
 
@@ -69,12 +70,16 @@ def fit_level(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """The drift that best foretells one measure `horizon` rows ahead, each series' noise, and its first state."""
     medians = level_medians(series, size, values[:, None])[:, 0]
+    early = pd.Series(values).groupby(series).cumcount().to_numpy() < OPENING_ROWS
+    openings = level_medians(series[early], size, values[early, None])[:, 0]
     overall = _noise(values - medians[series], series, size, step)
     horizon = min(horizon, max(len(values) // size // 10, 1))
     ahead = series[horizon:] == series[:-horizon]
     trials = []
     for drift in DRIFTS:
-        first = np.column_stack([medians, np.full(size, UNKNOWN if drift else 0.0), np.zeros(size)])
+        # Of several steady series, each is held to a running mean. The mixtures learn a lone one's mean themselves.
+        variance = OPENING_VARIANCE if drift else float(size > 1)
+        first = np.column_stack([openings if drift else medians, np.full(size, variance), np.zeros(size)])
         rough = follow(values, elapsed, series, drift, overall, first.copy())
         noise = _noise((values - rough.levels) / rough.units * overall[series], series, size, step)
         errors = np.abs(values[horizon:] - rough.levels[:-horizon]) / overall[series[horizon:]]

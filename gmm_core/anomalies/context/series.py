@@ -110,4 +110,6 @@ def fit_series(
     states[:, np.bincount(line.series[order], weights[order], size) == 0, VARIANCE] = UNKNOWN
     series = Series(clock, Key(columns, line.labels), step, seasons, drifts, noise, states, starts)
     residuals = series._followed(line, rest, pattern, line.series)
+    # From here on a steady level stands still, or it would follow a shift.
+    states[drifts == 0, :, VARIANCE] *= states[drifts == 0, :, VARIANCE] >= UNKNOWN
     return replace(series, ends=ends), residuals
