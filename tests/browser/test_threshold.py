@@ -14,7 +14,7 @@ def choose(visitor, text):
 
 
 def test_tuning_a_threshold_on_the_sensors(visitor, tmp_path):
-    visitor.open("anomalies").click("Try the example")
+    visitor.open("anomalies").click("Try the example").click("Undo that context")
     choose(visitor, "Its normal rows are known good")
     before = flagged(visitor)
     assert len(visitor.marks()) == 2 and min(visitor.marks()) > 20
@@ -43,3 +43,13 @@ def test_tuning_a_threshold_on_the_sensors(visitor, tmp_path):
 
     assert visitor.marks() and choose(visitor, "Over time").marks()[2] > 20
     assert flagged(visitor.go("Data").go("Anomalies")) == count
+
+
+def test_incidents_on_a_timeline_and_marks_that_outlast_a_reload(visitor, tmp_path):
+    visitor.example("traffic").go("Anomalies")
+    assert "daily and weekly pattern" in visitor.text and "the peak of incident" in visitor.text
+    assert len(visitor.marks()) == 4 and min(visitor.marks()) > 5
+    visitor.click("Real anomaly")
+    assert "By your marks" in visitor.open("anomalies").text
+    rows = pd.read_csv(visitor.download("Download the rows", tmp_path))
+    assert rows["verdict"].eq("real").groupby(rows["incident"]).all().sum() == 1
