@@ -24,7 +24,8 @@ from pages.ui.widgets import chart, choose_axes
 
 
 def so_far(candidates: pd.DataFrame) -> None:
-    numeric = bool(current().get(current().recipe).numeric)
+    project = current()
+    numeric = not project.has(project.recipe) or bool(project.get(project.recipe).numeric)
     answer(first_answer(candidates, numeric))
     note = "The search goes on, and then tests which borders are real. You can use the other pages meanwhile."
     chart(criterion_chart(candidates, numeric=numeric), note)
@@ -66,7 +67,7 @@ def sureness(project: Project, segmentation: Segmentation) -> None:
     if grades is None:
         return
     model, weights = segmentation.model, memo("sizes", project.fitted, lambda: segmentation.counts)[1, 1:]
-    same = f" {grades.counts.count(model.k)} of them chose {model.k} again." if segmentation.automatic else ""
+    same = f" It found {model.k} again in {grades.counts.count(model.k)} of them." if segmentation.automatic else ""
     st.markdown(
         f"These {model.noun}s are **{grades.grade}**. The whole search was run {grades.refits} more times, on rows "
         f"drawn anew from the file, to see how much of each comes back.{same}"
@@ -94,7 +95,7 @@ with results:
         picture(project, chosen)
     with right:
         frame, criterion = criterion_curve(project, chosen)
-    if chosen.model.k > 1:
+    if chosen.model.k > 1 and chosen.separation.text:
         st.markdown(safe(chosen.separation.text))
     st.subheader("Your options", anchor=False)
     option_cards(chosen)

@@ -9,6 +9,7 @@ from gmm_core.present.blocks.scatter import scatter
 from gmm_core.present.segments.comparison import cluster_names, cross_table, verdict
 from gmm_core.present.segments.view import numbered
 from gmm_core.project import Project
+from gmm_core.segments.choose.pool import TIERS
 from gmm_core.segments.comparison import MOST_LABELS, Comparison, Known, differences_csv
 from gmm_core.segments.describe.projection import row_map
 from gmm_core.segments.model import SegmentModel
@@ -109,6 +110,8 @@ if len(chosen.model.names) == 1:
     st.stop()
 comparison = require(project, project.comparison, "Comparing")
 answer(verdict(comparison))
+if chosen.partition.candidate.shape == TIERS:
+    st.markdown(f"These {chosen.model.noun}s were themselves cut by k-means, so the two should differ little.")
 if comparison.known is None:
     why = f"“{outcome}” is not a column of 2 to {MOST_LABELS} labels" if outcome else "No outcome column is chosen"
     st.markdown(safe(f"{why}, so this says how alike the two are, not which is right."))

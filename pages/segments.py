@@ -49,6 +49,8 @@ else:
     link("choose_k", "Split the rows all the same, on Choose K")
 
 details.cards(view, grades)
+if several:
+    link("choose_k", f"Join {model.noun}s, split one, or choose another number, on Choose K")
 downloads(project, chosen)
 sql_download(partial(project.get, project.segment_model), bool(project.roll_up))
 since_earlier(project, chosen.table)

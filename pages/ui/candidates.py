@@ -77,10 +77,11 @@ def candidates_table(segmentation: Segmentation, frame: pd.DataFrame, criterion:
     st.dataframe(shown, hide_index=True, column_config=formats, height=35 * min(len(shown), 8) + 38, placeholder="")
     rows, everyone = search.pool.sample.n, search.population.size
     sample = f" They are for a sample of {rows:,} rows." if rows < everyone else ""
-    st.caption(f"{counted(len(shown), 'candidate')}, with figures in the file's units.{sample}")
+    st.caption(f"{counted(len(shown), 'candidate')}, with figures in the file's units. K counts components.{sample}")
     if len(rejected):
         with st.expander(f"Why {len(rejected):,} of them were stopped or could not be used"):
             rows_table(rejected.filter(["K", "Shape", "Status", "Remark"]).sort_values("K", kind="stable"))
     if not search.settings.all_candidates:
         everything = replace(search.settings, all_candidates=True)
-        st.button("Fit all 14 shapes at every K", on_click=search_with, args=(everything,), help="For the table only.")
+        label = "Fit all 14 shapes at every K" if search.recipe.numeric else "Fit every K"
+        st.button(label, on_click=search_with, args=(everything,), help="For the table only.")

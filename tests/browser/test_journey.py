@@ -21,7 +21,7 @@ def test_upload_sweep_compare_flag_and_download(visitor, tmp_path):
     assert "shop.csv has 600 rows and 9 columns" in visitor.text
     visitor.select("Outcome", "Churned")
 
-    assert "4 segments" in visitor.go("Choose K").main.locator("h3").first.inner_text()
+    assert "4 distinct segments" in visitor.go("Choose K").main.locator("h3").first.inner_text()
     assert visitor.marks()[0] > 500 and draws_marks(visitor)
     visitor.select("Or choose the number", "3")
 

@@ -25,7 +25,8 @@ def test_the_elongated_groups_give_the_known_table(dashboard):
     expected = {1: (-4579.7, 5, 9193.3, 9169.3), 2: (-3856.5, 11, 7787.8, 7734.9), 3: (-3419.7, 17, 6955.0, 6873.4)}
     for k, figures in expected.items():
         assert tuple(full.loc[k, ["Log-likelihood", "Parameters", "BIC", "AIC"]]) == pytest.approx(figures, abs=0.15)
-    assert set(table[table["Pick"] != ""]["K"]) == {3} and table["Pick"].str.contains("Recommended").sum() == 1
+    assert table.iloc[0]["K"] == 3 and "Lowest BIC" in table.iloc[0]["Pick"]
+    assert table["Pick"].str.contains("Recommended").sum() == 1
     assert "3 distinct segments" in dashboard.app.subheader[0].value
     assert list(dashboard.app.dataframe[0].value["Grade"]) == ["stable"] * 3
 

@@ -81,6 +81,12 @@ def test_the_examples(name, k):
     assert search_segments(example.table(), Choices(outcome=example.outcome)).recommended.k == k
 
 
+@pytest.mark.xfail(reason="A fit with a spare bell, which is joined again, is rated a little higher.")
+def test_three_true_bells_are_recommended_as_they_are():
+    example = EXAMPLES["elongated"]
+    assert search_segments(example.table(), Choices(outcome=example.outcome)).recommended.plain
+
+
 def test_likelihoods_are_in_the_files_units():
     values = np.exp(three_groups(np.random.default_rng(3)) / 2)
     searches = [search_segments(table_of(values * unit), Choices(), Settings((3,), ("VVV",))) for unit in (1, 1000)]

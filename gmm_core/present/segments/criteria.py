@@ -11,7 +11,8 @@ from gmm_core.segments.result import Segmentation
 
 CRITERIA = {"bic": "BIC", "icl": "ICL", "aic": "AIC", "cv_log_likelihood": "Cross-validated log-likelihood"}
 MOST_OF_IT = 0.9  # for the first answer only, which no result depends on
-_BEST, _OTHERS = "Best shape at each K", "Each shape"
+_BEST, _OTHERS, _ONLY = "Best shape at each K", "Each shape", "Best fit at each K"
+_RINGS = {"Recommended": 5, "Lowest": 2, "In": 9}  # palette slots, by the first word of a mark
 
 
 def picks(chosen: Segmentation) -> dict[str, tuple[int, str]]:
@@ -19,7 +20,10 @@ def picks(chosen: Segmentation) -> dict[str, tuple[int, str]]:
     marked = {"Recommended": chosen.search.recommended, "Lowest BIC": chosen.search.lowest_bic}
     if chosen.partition != chosen.search.recommended:
         marked["In use"] = chosen.partition
-    return {label: (partition.candidate.k, partition.candidate.shape.name) for label, partition in marked.items()}
+    return {
+        label + ("" if p.plain else f" (joined into {p.k})"): (p.candidate.k, p.candidate.shape.name)
+        for label, p in marked.items()
+    }
 
 
 def first_answer(candidates: pd.DataFrame, numeric: bool = True) -> str:
@@ -53,6 +57,8 @@ def criterion_chart(
     )
     higher = criterion == "cv_log_likelihood"
     best = frame.sort_values("value", ascending=not higher, kind="stable").drop_duplicates("k")
+    if len(best):  # past the count at which the leading shape was stopped, the line would jump to worse shapes
+        best = best[best["k"] <= frame.loc[frame["code"] == best["code"].iloc[0], "k"].max()]
     labels = pd.DataFrame([(label, *pair) for label, pair in (marks or {}).items()], columns=["label", "k", "code"])
     marked = frame.merge(labels).groupby(list(frame.columns), as_index=False).agg({"label": " · ".join})
 
@@ -60,7 +66,8 @@ def criterion_chart(
     framed = pd.concat([best["value"], marked["value"]]) if len(marked) else best["value"]
     low, high = (float(framed.min()), float(framed.max())) if len(framed) else (0.0, 1.0)
     room = 0.14 * (high - low) or 10.0
-    ks = sorted(sound["n_components"].unique().tolist())
+    frame = frame[frame["k"] <= max([*best["k"], *marked["k"]], default=0)]
+    ks = sorted(frame["k"].unique().tolist())
     x = alt.X(
         "k:O",
         title="Number of bells (K)" if numeric else "Number of classes (K)",
@@ -79,9 +86,11 @@ def criterion_chart(
         alt.Tooltip("value:Q", title=CRITERIA[criterion], format=",.1f"),
     ]
     # The rings are named in the key, since labels beside them would run into each other on a phone.
-    key = {_BEST: ACCENT, _OTHERS: MUTED} | dict(zip(marked["label"], map(colour, (5, 2, 9)), strict=False))
+    lines = (_BEST, _OTHERS) if frame["code"].nunique() > 1 else (_ONLY, _ONLY)
+    key = {lines[1]: MUTED} | {lines[0]: ACCENT}
+    key |= {label: colour(_RINGS[label.split()[0]]) for label in marked["label"]}
     paint = alt.Color("line:N", scale=alt.Scale(domain=list(key), range=list(key.values())), legend=legend())
-    others, bold = alt.Chart(frame.assign(line=_OTHERS)), alt.Chart(best.assign(line=_BEST))
+    others, bold = alt.Chart(frame.assign(line=lines[1])), alt.Chart(best.assign(line=lines[0]))
     layers = [
         others.mark_line(strokeWidth=1, opacity=0.4, clip=True).encode(x, y, paint, detail="code:N"),
         others.mark_circle(size=18, opacity=0.4, clip=True).encode(x, y, paint, tooltip=tooltip),

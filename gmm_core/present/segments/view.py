@@ -113,6 +113,8 @@ class SegmentView:
         if self.model.k == 1:
             return []
         said = [f"The {units} form one continuous spread, and the tiers are cuts through it."] if noun == "tier" else []
+        if self.model.evidence == "overlapping":
+            said.append(f"Some segments run into each other, so {units} near a border could go either way.")
         if stability is None:
             return [*said, f"The stability of these {noun}s was not checked."]
         return [*said, f"In {stability.refits} refits on {units} drawn anew, the {noun}s were {stability.grade}."]

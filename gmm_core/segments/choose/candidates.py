@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLUMNS = "n_components covariance_type shape log_likelihood n_parameters bic aic icl entropy status reason converged"
-STOPPED = "More components had stopped paying for this shape."
+STOPPED = "More components had stopped paying."
 
 
 def candidate_table(

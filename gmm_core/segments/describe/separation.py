@@ -20,6 +20,8 @@ class Separation:
 
     @property
     def text(self) -> str:
+        if len(self.shares) < 2:
+            return ""
         telling = [name for name in self.shares if name not in self.idle]
         said = [f"What separates them most: {quoted(telling[:5], 5)}."] if telling else []
         if self.idle:
