@@ -48,7 +48,8 @@ class Succession:
         if self.vanished or self.earlier.k == 1:
             said = [f"{kept} of the {before} {'carries on' if kept == 1 else 'carry on'}."]
         else:
-            said = [f"All {before} carry on, under the same numbers."]
+            every = f"Both earlier {self.earlier.noun}s" if kept == 2 else f"All {before}"
+            said = [f"{every} carry on, under the same numbers."]
         for label, names in (("New", self.new), ("Vanished", self.vanished)):
             if names:
                 said.append(f"{label}: {listed((f'{number} ({name})' for number, name in names.items()), 9)}.")

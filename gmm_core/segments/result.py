@@ -82,7 +82,7 @@ def segmentation(
     order = np.argsort(-counts[1, 1:], kind="stable").tolist()
     model = model.in_order(order)
     model = named(SegmentModel.numbered(model.recipe, model.mixture, model.segment_of, model.evidence), table)
-    automatic = k is None and not search.asked
+    automatic = k is None and not (search.asked or search.passed_over)
     return Segmentation(
         table, source.n_rows, choices, search, partition, automatic, model, assignment.in_order(order), tuple(warnings)
     )
