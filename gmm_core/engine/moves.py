@@ -13,7 +13,8 @@ def split(mixture: Mixture, chosen: np.ndarray, directions: np.ndarray, rng: np.
     halves = mixture.with_table(np.vstack([mixture.table, mixture.table[chosen]]))
     added, step = np.arange(mixture.k, halves.k), APART * directions
     narrowing = step[:, :, None] * (step[:, None, :] if mixture.width > 1 else step[:, :, None])
-    tilt = 0.7 * rng.uniform(-1, 1, mixture.probabilities[chosen].shape) if mixture.levels else 0.0
+    # As good as random for each level, and yet the same in any order of columns.
+    tilt = 0.7 * np.sin(rng.uniform(100, 1000) * mixture.probabilities[chosen])
     for half, sign in (chosen, 1), (added, -1):
         halves.weights[half] /= 2
         halves.means[half] += sign * step
@@ -32,7 +33,8 @@ def principal_axes(mixture: Mixture, scale: np.ndarray) -> np.ndarray:
     axes = np.zeros((2, mixture.k, mixture.d))
     if mixture.width > 1:
         lengths, vectors = np.linalg.eigh(mixture.spreads / np.outer(scale, scale))
-        axes[:] = (vectors * np.sqrt(abs(lengths))[:, None, :])[:, :, [-1, 0]].transpose(2, 0, 1) * scale
+        axes[:] = (vectors * np.sqrt(abs(lengths))[:, None, :])[:, :, [-1, 0]].transpose(2, 0, 1)
+        axes *= np.copysign(scale, (axes**3).sum(2, keepdims=True))  # a sign that the order of columns does not sway
     elif mixture.d:
         deviations, components = np.sqrt(mixture.variances), np.arange(mixture.k)
         for axis, columns in zip(axes, np.argsort(deviations / scale)[:, [-1, 0]].T, strict=True):

@@ -36,7 +36,7 @@ def candidate_table(
         likelihood, count = pool.log_likelihood(c) + log_jacobian, pool.n_parameters(c)
         bic, entropy = pool.bic(c) - 2 * log_jacobian, math.nan
         if entropies and fit.fault is None:
-            shares = fit.mixture.score(pool.searcher(c.shape).sample).responsibilities
+            shares = fit.mixture.score(pool.searcher(c.shape).data).responsibilities
             entropy = abs((shares * np.log(shares + 1e-300)).sum(1).mean()) / math.log(max(c.k, 2))
         figures = (likelihood, count, bic, 2 * (count - likelihood), bic + 2 * fit.doubt, entropy)
         reason = fault_in_words(fit.fault, () if c.shape.factored else names)

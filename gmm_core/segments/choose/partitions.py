@@ -8,16 +8,17 @@ import numpy as np
 from gmm_core.engine.mixture import Mixture
 from gmm_core.segments.agreement import adjusted_rands
 from gmm_core.segments.choose.borders import Border, Borders
-from gmm_core.segments.choose.pool import Candidate
+from gmm_core.segments.choose.pool import Candidate, Pool, gain_shares
 
 # The powers and the factor of a rating: see `ratings`. They were set on benchmarks/quality.py's first part.
-AGREEMENT, DETAIL, DOUBT = 0.5, 0.6, 0.7
+GAIN, AGREEMENT, DETAIL, DOUBT = 2.0, 0.5, 0.6, 0.7
 PLAIN = 0.4  # of a grade: the test for two bells means more where each side is one component
 MOST_COMPARED = 1024  # rows
 
 # Groups are claimed only by a fit that has this share of the best gain over one component. Cruder fits find borders
 # in any cloud that is bent.
 TRUSTED = 0.65
+RELATED = 0.25
 LEAST_GAIN = 6.0  # in BIC: strong evidence (Kass and Raftery 1995)
 
 
@@ -49,7 +50,7 @@ def partitions_of(candidate: Candidate, mixture: Mixture, borders: Borders) -> l
 
 
 def ratings(partitions: Sequence[Partition], voters: Sequence[Partition], gains: dict[Candidate, float]) -> np.ndarray:
-    """Higher is better: the fit's gain, times powers of agreement and detail, less a share for doubtful borders.
+    """Higher is better: powers of the fit's gain, of agreement and of detail, less a share for doubtful borders.
 
     Agreement is the adjusted Rand index with each shape's nearest voter, on average. Detail is the entropy of the
     segments' shares. Each grade that the weakest border falls short of a dip leaves `DOUBT` of the rating.
@@ -61,23 +62,37 @@ def ratings(partitions: Sequence[Partition], voters: Sequence[Partition], gains:
     detail = np.array([_entropy(p.labels) for p in partitions])
     gain = np.array([max(gains[p.candidate], 1e-3) for p in partitions])
     short = np.array([max(Border.DIP - p.weakest - PLAIN * p.plain, 0) for p in partitions])
-    return gain * np.maximum(agreement, 0.01) ** AGREEMENT * detail**DETAIL * DOUBT**short
+    return gain**GAIN * np.maximum(agreement, 0.01) ** AGREEMENT * detail**DETAIL * DOUBT**short
 
 
-def trusted(bics: dict[Candidate, float]) -> set[Candidate]:
-    """The fits that are clearly better than one component, and not much worse than the best."""
-    single, lowest = min((bics[c] for c in bics if c.k == 1), default=max(bics.values())), min(bics.values())
-    return {c for c in bics if bics[c] <= single - max(TRUSTED * (single - lowest), LEAST_GAIN)}
+def trusted(pool: Pool) -> set[Candidate]:
+    """The fits that are clearly better than one component, and not much worse than the best.
+
+    That may be by BIC or by AIC, since BIC marks down a whole shape for the correlations that it spends parameters on.
+    """
+    bics = pool.sound
+    aics = {c: 2 * (pool.n_parameters(c) - pool.log_likelihood(c)) for c in bics}
+    shares = [gain_shares(criteria, min) for criteria in (bics, aics)]
+    most = min((bics[c] for c in bics if c.k == 1), default=np.inf) - LEAST_GAIN
+    return {c for c in bics if bics[c] <= most and max(share[c] for share in shares) >= TRUSTED}
 
 
-def holds_groups(partitions: Iterable[Partition]) -> bool:
+def holds_groups(partitions: Iterable[Partition], best: Partition) -> bool:
     """Whether these partitions, of trusted fits, show dips between their segments or bells that all stand apart.
 
     The two weakest such signs, a dip between joined components and a mere two bells, must come from two fits.
+    A sign counts only if it is about the `best` partition, and not about some corner that this one passes over.
     """
     signs = [p for p in partitions if p.weakest >= (Border.BELLS if p.plain else Border.DIP)]
+    signs = [p for p in signs if _shared(p, best) >= RELATED]
     firm = any(p.weakest == Border.VALLEY or (p.plain and (p.weakest == Border.DIP or p.k > 2)) for p in signs)
     return firm or len({p.candidate for p in signs}) > 1
+
+
+def _shared(one: Partition, other: Partition) -> float:
+    """The information that two partitions have in common, as a share of the second's."""
+    own = _entropy(other.labels)
+    return (_entropy(one.labels) + own - _entropy(one.labels * other.k + other.labels)) / own
 
 
 def _entropy(labels: np.ndarray) -> float:

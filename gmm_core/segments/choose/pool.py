@@ -25,7 +25,7 @@ MOST_TILTED = 14  # columns. On wider tables, tilted shapes are fitted to the fa
 MOST_FACTORED = 500  # columns. A model file could not hold the covariances of more
 COUNTS = (*range(1, 13), 14, 17, 20, 24, 29, 35, 42, 50, 60)  # of components. Spare ones are joined again
 PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it is stopped
-USUAL, CONTENDING = 8, 0.8  # past this count, only shapes with this share of the best gain go on
+USUAL, CONTENDING = 8, 0.7  # past this count, only shapes with this share of the best gain go on
 RIDGE = 1e-5  # of a column's variance, so that rows exactly on a line are a group like any other
 
 
@@ -69,6 +69,13 @@ def distinct(shapes: Sequence[Shape], d: int) -> list[Shape]:
     for shape in shapes:
         found.setdefault((equivalent(shape.structure, 2, d), d and shape[1:]), shape)
     return list(found.values())
+
+
+def gain_shares(criteria: dict[Candidate, float], pick: Callable[[list[float]], float]) -> dict[Candidate, float]:
+    """How far each fit has come, from 0 to 1, from the single component that `pick` takes to the lowest criterion."""
+    start = pick([value for c, value in criteria.items() if c.k == 1] or [max(criteria.values())])
+    lowest = min(criteria.values())
+    return {c: max(start - value, 0.0) / (start - lowest or 1.0) for c, value in criteria.items()}
 
 
 class Pool:
@@ -127,9 +134,7 @@ class Pool:
 
     def gains(self) -> dict[Candidate, float]:
         """How far each sound fit has come from the worst single component to the lowest BIC, from 0 to 1."""
-        bics = self.sound
-        worst, best = max((bics[c] for c in bics if c.k == 1), default=max(bics.values())), min(bics.values())
-        return {c: max(worst - bic, 0.0) / (worst - best or 1.0) for c, bic in bics.items()}
+        return gain_shares(self.sound, max)
 
     def shortfall(self, candidate: Candidate) -> str:
         """Why the sample cannot bear a candidate, or nothing."""
@@ -146,7 +151,7 @@ class Pool:
                 return
             if on_fits:
                 on_fits()
-            lowest, gains = self.lowest(), self.gains()
+            lowest, gains = self.lowest(), gain_shares(self.sound, min)
             if k > PATIENCE:
                 rising = [c for c in map(lowest.get, going) if c and c.k > COUNTS[i - PATIENCE]]
                 going = [c.shape for c in rising if k < USUAL or gains[c] >= CONTENDING]

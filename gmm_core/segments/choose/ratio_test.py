@@ -36,7 +36,7 @@ def ratio_test(pool: Pool, candidate: Candidate, progress: Progress) -> RatioTes
     k, shape = candidate
     if shape == TIERS:
         shape = min(pool.sound, key=pool.sound.__getitem__).shape
-    rows, rng = pool.searcher(shape).sample, np.random.default_rng(pool.seed)
+    rows, rng = pool.searcher(shape).data, np.random.default_rng(pool.seed)
     plain = shape._replace(factored=False)  # the rows are the factors' scores already
     if not (found := _gain(rows, k, plain, pool.seed)):
         raise InputError(f"The table has too few rows to test {k} components against {k + 1}.")

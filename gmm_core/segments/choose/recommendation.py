@@ -18,12 +18,13 @@ class Chooser:
 
     def __init__(self, pool: Pool, cuts: bool = True) -> None:
         self.pool, self.cuts = pool, cuts
-        self._judges = {shape.factored: Judge(pool.searcher(shape).sample) for shape in pool.shapes}
+        self._judges = {shape.factored: Judge(pool.searcher(shape).data) for shape in pool.shapes}
         lowest, bics = pool.lowest(), pool.sound
         judged = [c for c in bics if c.k > 1 and (c.k <= min(lowest[c.shape].k + 1, USUAL) or c == lowest[c.shape])]
         self.partitions = [p for found in each(self._divisions, judged) for p in found]
-        self._trusted = trusted(bics)
-        self.has_groups = holds_groups(p for p in self.partitions if p.candidate in self._trusted)
+        self._trusted = trusted(pool)
+        witnesses = [p for p in self.partitions if p.candidate in self._trusted]
+        self.has_groups = bool(witnesses) and holds_groups(witnesses, self.ranked[0])
 
     def _divisions(self, candidate: Candidate, pool: Pool | None = None) -> list[Partition]:
         """Those of a fit's partitions that have two or more segments, and rows in each."""
@@ -31,7 +32,7 @@ class Chooser:
 
     def _partitions(self, candidate: Candidate, pool: Pool) -> list[Partition]:
         mixture, shape = pool.fits[candidate].mixture, candidate.shape
-        judge = self._judges.get(shape.factored) or Judge(pool.searcher(shape).sample)
+        judge = self._judges.get(shape.factored) or Judge(pool.searcher(shape).data)
         return partitions_of(candidate, mixture, judge.borders(mixture))
 
     @cached_property

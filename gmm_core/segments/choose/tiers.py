@@ -7,9 +7,10 @@ from gmm_core.engine.kmeans import indicators, kmeans, lloyd
 from gmm_core.engine.mixture import Mixture
 from gmm_core.segments.agreement import adjusted_rands
 
-MATTERS = 0.1  # the share of the variance of all features that each further tier must explain
-COMES_BACK = 0.7  # the mean adjusted Rand index with tiers that are cut from halves of the rows
-HALVES = 6
+MATTERS = 0.09  # of the variance of all features, for each further tier: Cohen's (1988) medium effect, r = 0.3
+# The adjusted Rand index of the tiers from two halves of the rows. A round cloud, which has no first cut, gets 0.25.
+FIRST_CUT, FURTHER_CUT = 0.5, 0.4
+HALVINGS = 8
 
 
 def tier_count(sample: Data, seed: int) -> int:
@@ -20,11 +21,14 @@ def tier_count(sample: Data, seed: int) -> int:
         cut = kmeans(points, k, seed, 4)
         if before - cut.inertia < MATTERS * total:
             break
-        halves = (points.take(rng.permutation(points.n)[: points.n // 2]) for _ in range(HALVES))
-        again = [lloyd(points, kmeans(half, k, seed, 2).centres, 0).labels for half in halves]
-        if adjusted_rands([cut.labels], again).mean() >= COMES_BACK:
-            best = k
-        before = cut.inertia
+        agreements = []
+        for _ in range(HALVINGS):
+            halves = (points.take(rows) for rows in np.array_split(rng.permutation(points.n), 2))
+            first, second = (lloyd(points, kmeans(half, k, seed, 3).centres, 0).labels for half in halves)
+            agreements.append(adjusted_rands([first], [second])[0, 0])
+        if np.mean(agreements) < (FIRST_CUT if k == 2 else FURTHER_CUT):
+            break
+        best, before = k, cut.inertia
     return best
 
 
