@@ -59,6 +59,8 @@ def leading_factors(values: np.ndarray, count: int) -> Factors:
     for _ in range(2 if missing.any() else 1):
         variances, axes = np.linalg.eigh(centred.T @ centred / len(values))
         variances = np.maximum(variances[::-1], 1e-9)
-        found = Factors(centre, axes[:, ::-1][:, :count], variances[:count], float(variances[count:].mean()))
+        axes = axes[:, ::-1][:, :count]
+        axes = axes * np.copysign(1.0, (axes**3).sum(0))  # a sign that the order of columns does not sway
+        found = Factors(centre, axes, variances[:count], float(variances[count:].mean()))
         centred = found.filled(values) - centre
     return found

@@ -63,7 +63,7 @@ class SweepResult:
     def recommended(self) -> GaussianMixture:
         """The fit that is most like the segments that `fit_segments` would find: one component in one cloud."""
         fits, data = self._sweep.sound, self._sweep.searcher.data
-        rows, labels = _segments(data, self._sweep.searcher.seed)
+        rows, labels = _segments(data)
         k = min({c.k for c in fits} or {self._sweep.lowest_bic.k}, key=lambda k: (abs(k - labels.max() - 1), k))
         own, sample = [c for c in fits if c.k == k], data.take(rows)
         alike = adjusted_rands([labels], [fits[c].mixture.score(sample).responsibilities.argmax(1) for c in own])[0]
@@ -74,7 +74,7 @@ class SweepResult:
         return fitted(self._sweep.settled(candidate), self._columns, self._spellings[candidate.structure])
 
 
-def _segments(data: Data, seed: Any) -> tuple[np.ndarray, np.ndarray]:
+def _segments(data: Data) -> tuple[np.ndarray, np.ndarray]:
     """Some of the rows, and their groups from 0."""
     learned = {j: learn_measure(str(j), data.values[:, j], data.weights, False, True) for j in range(data.d)}
     if not (measures := {j: measure for j, measure in learned.items() if measure}):
@@ -85,7 +85,7 @@ def _segments(data: Data, seed: Any) -> tuple[np.ndarray, np.ndarray]:
     scaled = Data(values, weights=1.0 * ~wild)
     everyone = population(scaled, data.weights, list(map(str, measures)), steps, coarse > 0, rare)
     rows = everyone.rows(sample_size(scaled))
-    pool = Pool(everyone.spread(rows), default_shapes(scaled.d), seed)
+    pool = Pool(everyone.spread(rows), default_shapes(scaled.d))
     pool.climb()
     chooser = Chooser(pool) if pool.sound else None
     return rows, chooser.recommended.labels if chooser and chooser.has_groups else np.zeros(len(rows), int)

@@ -279,7 +279,7 @@ def _stability(fitted: Segmentation, progress: Progress) -> Stability:
 
 
 def _ratio_test(fitted: Segmentation, progress: Progress) -> RatioTest:
-    return ratio_test(fitted.search.chooser.pool, fitted.partition.candidate, progress)
+    return ratio_test(fitted.search.chooser.pool, fitted.partition.candidate, fitted.search.settings.seed, progress)
 
 
 def _comparison(fitted: Segmentation, progress: Progress) -> Comparison:

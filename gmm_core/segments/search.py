@@ -44,7 +44,7 @@ class Settings:
     k: tuple[int, ...] = ()  # the numbers of segments that may be recommended
     structures: tuple[str, ...] = ()
     family: str | None = None
-    seed: int = 0
+    seed: int = 0  # of the checks by resampling. The search itself gives one answer for one table
     all_candidates: bool = False  # the table gets every structure and count. The recommendation stays as it is
 
     def check(self) -> None:
@@ -170,7 +170,9 @@ class Search:
         """Each sound candidate's log-likelihood on rows that it did not see, on the scale of the table's."""
         import pandas as pd
 
-        totals = held_out_likelihood(self.pool, [c for c in self.pool.sound if c in self._listed], progress)
+        totals = held_out_likelihood(
+            self.pool, [c for c in self.pool.sound if c in self._listed], self.settings.seed, progress
+        )
         lines = [(c.k, c.shape.name, total + self.log_jacobian) for c, total in totals.items()]
         return pd.DataFrame(lines, columns=["n_components", "shape", "cv_log_likelihood"])
 
@@ -196,7 +198,7 @@ def search_segments(
     everyone = _population(recipe, rows, wild, rare)
     if everyone.size <= (least := min(settings.k, default=1)):
         raise InputError(f"{counted(everyone.size, 'usable row')} cannot be split into {counted(least, 'segment')}.")
-    pool = Pool(everyone.draw(sample_size(everyone.data)), settings.shapes(everyone.data.d), settings.seed)
+    pool = Pool(everyone.draw(sample_size(everyone.data)), settings.shapes(everyone.data.d))
     log_jacobian = float(np.average(rows.log_jacobian, weights=everyone.data.weights)) * pool.sample.n
 
     def so_far() -> None:

@@ -124,7 +124,7 @@ def _choice(view: AnomalyView, costs: tuple[float, float] | None) -> Html:
 
 def _left_out(detection: Detection) -> list[str]:
     table, choices = detection.table, detection.choices
-    used = {*detection.detector.read_columns, *(table[name].name for name in (choices.outcome, choices.weight) if name)}
+    used = {*detection.detector.read_columns, *(table[name].name for name in choices.special)}
     unused = [name for name in table.names if name not in used]
     notes = [str(note) for note in (*detection.notes, *table.notes)]
     return [f"Not used for the score: {listed(unused, 40)}.", *notes] if unused else notes

@@ -4,6 +4,7 @@ from gmm_core.data.wording import counted
 from gmm_core.segments.choose.borders import Border
 from gmm_core.segments.choose.candidates import pieces
 from gmm_core.segments.choose.partitions import Partition
+from gmm_core.segments.choose.pool import TIERS
 from gmm_core.segments.choose.recommendation import Chooser
 
 
@@ -32,6 +33,12 @@ def reason(chooser: Chooser, chosen: Partition, lowest: Partition | None) -> str
         said = ["Tiers are a convenient division: their borders are a choice, and rows near one could go either way."]
         if chosen == chooser.recommended:
             said.append("These differ in ways that matter, and come back when the rows are drawn again.")
+    elif chosen.candidate.shape == TIERS:
+        said = [
+            "The rows are lumpy, but several ways to group them fit about equally well. This plain cut resembles them."
+        ]
+        if chosen == chooser.recommended:
+            said.append("It also comes back when the rows are drawn again.")
     elif evidence == "distinct":
         said = ["The rows thin out between these segments."]
     elif chosen.weakest == Border.BELLS:

@@ -11,14 +11,15 @@ from gmm_core.segments.choose.borders import Border, Borders
 from gmm_core.segments.choose.pool import Candidate, Pool, gain_shares
 
 # The powers and the factor of a rating: see `ratings`. They were set on benchmarks/quality.py's first part.
-GAIN, AGREEMENT, DETAIL, DOUBT = 2.0, 0.5, 0.6, 0.7
+GAIN, AGREEMENT, DETAIL, DOUBT = 1.5, 0.5, 0.6, 0.7
 PLAIN = 0.4  # of a grade: the test for two bells means more where each side is one component
+RIVALRY = 4  # a partition with five sixths of the best rating counts half
 MOST_COMPARED = 1024  # rows
 
 # Groups are claimed only by a fit that has this share of the best gain over one component. Cruder fits find borders
 # in any cloud that is bent.
 TRUSTED = 0.65
-RELATED = 0.25
+RELATED = 0.25  # of the information in a partition
 LEAST_GAIN = 6.0  # in BIC: strong evidence (Kass and Raftery 1995)
 
 
@@ -63,6 +64,13 @@ def ratings(partitions: Sequence[Partition], voters: Sequence[Partition], gains:
     gain = np.array([max(gains[p.candidate], 1e-3) for p in partitions])
     short = np.array([max(Border.DIP - p.weakest - PLAIN * p.plain, 0) for p in partitions])
     return gain**GAIN * np.maximum(agreement, 0.01) ** AGREEMENT * detail**DETAIL * DOUBT**short
+
+
+def consensus(ranked: Sequence[Partition], rated: np.ndarray) -> float:
+    """How alike the first partition is to all of them, each weighed by how near its rating comes to the first's."""
+    step = 1 + (len(ranked[0].labels) - 1) // MOST_COMPARED
+    alike = adjusted_rands([ranked[0].labels[::step]], [p.labels[::step] for p in ranked])[0]
+    return float(np.average(alike, weights=(rated / rated[0]) ** RIVALRY))
 
 
 def trusted(pool: Pool) -> set[Candidate]:

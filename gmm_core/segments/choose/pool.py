@@ -81,7 +81,7 @@ def gain_shares(criteria: dict[Candidate, float], pick: Callable[[list[float]], 
 class Pool:
     """The fits to one sample. Their criteria are comparable, whether they were fitted to the factors or not."""
 
-    def __init__(self, sample: Data, shapes: Sequence[Shape], seed: int) -> None:
+    def __init__(self, sample: Data, shapes: Sequence[Shape], seed: int = 0) -> None:
         self.sample, self.shapes, self.seed = sample, tuple(shapes), seed
         self.fits: dict[Candidate, Fit] = {}
         self._searchers: dict[tuple, Searcher] = {}

@@ -31,14 +31,14 @@ class RatioTest:
         return f"{said} That alone shows no further group: a shape may just need more pieces." if better else said
 
 
-def ratio_test(pool: Pool, candidate: Candidate, progress: Progress) -> RatioTest:
+def ratio_test(pool: Pool, candidate: Candidate, seed: int, progress: Progress) -> RatioTest:
     """For tiers, which are no fit, the shape is that of the lowest BIC."""
     k, shape = candidate
     if shape == TIERS:
         shape = min(pool.sound, key=pool.sound.__getitem__).shape
-    rows, rng = pool.searcher(shape).data, np.random.default_rng(pool.seed)
+    rows, rng = pool.searcher(shape).data, np.random.default_rng(seed)
     plain = shape._replace(factored=False)  # the rows are the factors' scores already
-    if not (found := _gain(rows, k, plain, pool.seed)):
+    if not (found := _gain(rows, k, plain)):
         raise InputError(f"The table has too few rows to test {k} components against {k + 1}.")
     observed, fitted = found
     as_large = 0
@@ -46,14 +46,14 @@ def ratio_test(pool: Pool, candidate: Candidate, progress: Progress) -> RatioTes
         progress(draw / DRAWS, f"Simulated table {draw + 1} of {DRAWS}")
         values, codes, _ = fitted.sample(rows.n, rng)
         values[np.isnan(rows.values)], codes[rows.codes < 0] = np.nan, -1
-        simulated = _gain(Data(values, codes, rows.levels), k, plain, pool.seed)
+        simulated = _gain(Data(values, codes, rows.levels), k, plain)
         as_large += simulated is None or simulated[0] >= observed
     return RatioTest(k, shape.name if rows.d else None, observed, (as_large + 1) / (DRAWS + 1))
 
 
-def _gain(rows: Data, k: int, shape: Shape, seed: int) -> tuple[float, Mixture] | None:
+def _gain(rows: Data, k: int, shape: Shape) -> tuple[float, Mixture] | None:
     """The statistic, and the fit with k components. Real and simulated rows get the same search."""
-    pool, pair = Pool(rows, (), seed), [Candidate(k, shape), Candidate(k + 1, shape)]
+    pool, pair = Pool(rows, ()), [Candidate(k, shape), Candidate(k + 1, shape)]
     for candidate in pair:
         pool.fit([candidate])
     if len(pool.fits) < 2:

@@ -7,10 +7,14 @@ import numpy as np
 
 from gmm_core.engine.threads import each
 from gmm_core.errors import InputError
+from gmm_core.segments.agreement import adjusted_rands
 from gmm_core.segments.choose.borders import Border, Judge
-from gmm_core.segments.choose.partitions import Partition, holds_groups, partitions_of, ratings, trusted
+from gmm_core.segments.choose.partitions import Partition, consensus, holds_groups, partitions_of, ratings, trusted
 from gmm_core.segments.choose.pool import TIERS, USUAL, Candidate, Pool
 from gmm_core.segments.choose.tiers import tier_count, tiers
+
+ENOUGH_ROWS = 1000
+DECIDED, RESEMBLES = 0.7, 0.3  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
 
 
 class Chooser:
@@ -36,22 +40,41 @@ class Chooser:
         return partitions_of(candidate, mixture, judge.borders(mixture))
 
     @cached_property
-    def ranked(self) -> list[Partition]:
-        """The best first."""
+    def _rated(self) -> tuple[list[Partition], np.ndarray]:
         return self._ranked(self.partitions, self.pool)
 
-    def _ranked(self, partitions: Sequence[Partition], pool: Pool) -> list[Partition]:
-        if not partitions:
-            return []
-        rated = ratings(partitions, self.partitions or partitions, pool.gains())
-        return [partitions[i] for i in np.argsort(-rated, kind="stable")]
+    @property
+    def ranked(self) -> list[Partition]:
+        """The best first."""
+        return self._rated[0]
+
+    def _ranked(self, partitions: Sequence[Partition], pool: Pool) -> tuple[list[Partition], np.ndarray]:
+        rated = ratings(partitions, self.partitions or partitions, pool.gains()) if partitions else np.zeros(0)
+        order = np.argsort(-rated, kind="stable")
+        return [partitions[i] for i in order], rated[order]
 
     @cached_property
     def recommended(self) -> Partition:
-        if self.has_groups:
+        if self.has_groups and not self._undecided():
             return self.ranked[0]
         k = tier_count(self.pool.sample, self.pool.seed) if self.cuts else 1
-        return self._tiers(k) if k > 1 else self.with_k(1)
+        cut = self._tiers(k) if k > 1 else self._single()
+        if self.has_groups and adjusted_rands([cut.labels], [self.ranked[0].labels])[0, 0] < RESEMBLES:
+            return self.ranked[0]
+        return cut
+
+    def _undecided(self) -> bool:
+        """Whether unlike partitions rate about the same, though the rows are enough for a real one to stand out.
+
+        Which of them leads is then a matter of chance, and a plain cut that resembles it serves better.
+        """
+        if self.ranked[0].weakest == Border.VALLEY or self.pool.sample.n < ENOUGH_ROWS:
+            return False
+        return consensus(*self._rated) < DECIDED
+
+    def _single(self) -> Partition:
+        bics = self.pool.sound
+        return self.as_fitted(min(bics, key=lambda c: (c.k, bics[c])), self.pool)
 
     def within(self, ks: Iterable[int]) -> Partition:
         """The recommendation if it has one of these numbers of segments, and else the best that has."""
@@ -66,16 +89,16 @@ class Chooser:
         """The best partition into k segments, fitted now if need be."""
         if self.has_groups and self.recommended.k == k:
             return self.recommended
+        if k == 1:
+            return self._single()
         pool, asked = self.pool.copy(), [Candidate(k, shape) for shape in self.pool.shapes]
         pool.fit(asked)
         bics = pool.sound
         sound = sorted(filter(bics.__contains__, asked), key=bics.__getitem__)
-        if k == 1 and sound:
-            return self._partitions(sound[0], pool)[0]
         found = dict.fromkeys(p for p in self.partitions if p.k == k)
         known = {p.candidate for p in self.partitions}
         found |= dict.fromkeys(p for c in sound if c not in known for p in self._divisions(c, pool) if p.k == k)
-        ranked = self._ranked(list(found), pool)
+        ranked = self._ranked(list(found), pool)[0]
         likely = bool(ranked) and ranked[0].weakest >= Border.LIKELY and ranked[0].candidate in self._trusted
         if ranked and (self.has_groups or likely or not self.cuts):
             return ranked[0]

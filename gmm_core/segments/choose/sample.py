@@ -13,6 +13,7 @@ from gmm_core.engine.sampling import canonical_order
 MOST_DRAWS = 3.0  # of one row, on account of its sampling weight. More would make a knot that passes for a group
 RARE_SHARE, RARE_ROWS = 0.01, 20  # a small, far group is drawn as if it had this share: that many rows of 2,000
 FEW_POINTS = 12
+FEW_COPIES, PROBES = 1.2, 4096  # fewer copies of a row, on average among so many, are not worth counting
 COINCIDENCE = 0.5  # rows expected to equal a given row, were the columns unrelated. Below that, equal rows are copies
 
 
@@ -88,8 +89,8 @@ def population(
 
 def _few_points(data: Data, order: np.ndarray) -> bool:
     """Whether the rows are a few points that lie apart, and not a grid that spreading them out would fill."""
-    values = data.values[order[:: 1 + len(order) // 1000]]
-    if data.d < 2 or len(np.unique(values[:, 0])) > FEW_POINTS:
+    values = data.values[order[:: 1 + len(order) // PROBES]]
+    if data.d < 2 or len(np.unique(values[:, 0])) > FEW_POINTS + 1:
         return False
     points = np.unique(values[~np.isnan(values).any(1)], axis=0)
     return 2 <= len(points) <= min(FEW_POINTS, math.prod(len(np.unique(column)) for column in points.T) / 2)
@@ -97,10 +98,15 @@ def _few_points(data: Data, order: np.ndarray) -> bool:
 
 def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> float:
     """How many times a row occurs on average, if most rows that recur are too detailed to do so by coincidence."""
-    first = np.nan_to_num(data.values[order, :1] if data.d else data.codes[order, :1], nan=np.inf)
-    if counts[order].mean() < 1.2 and np.mean(first[1:] == first[:-1]) < 0.2:  # equal rows are neighbours in the order
+    if len(order) < 2:
         return 1.0
-    rows = np.nan_to_num(np.hstack([data.values[order], data.codes[order]]), nan=np.inf)
+    probes = np.arange(1, len(order), 1 + len(order) // PROBES)  # equal rows are neighbours in the order
+    if (
+        counts[order].mean() * (1 + (_cells(data, order[probes]) == _cells(data, order[probes - 1])).all(1).mean())
+        < FEW_COPIES
+    ):
+        return 1.0
+    rows = _cells(data, order)
     starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(1)))
     times = np.add.reduceat(counts[order], starts)
     expected = np.full(len(starts), times.sum())
@@ -109,3 +115,8 @@ def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> float:
         expected *= np.bincount(alike, times)[alike] / times.sum()
     detailed = expected < COINCIDENCE
     return float(times.sum() / np.where(detailed, 1.0, times).sum())
+
+
+def _cells(data: Data, rows: np.ndarray) -> np.ndarray:
+    """Measures and codes side by side, with missing cells equal to each other."""
+    return np.nan_to_num(np.hstack([data.values[rows], data.codes[rows]]), nan=np.inf)

@@ -10,13 +10,15 @@ from gmm_core.segments.choose.pool import Candidate, Pool
 FOLDS = 5
 
 
-def held_out_likelihood(pool: Pool, candidates: Collection[Candidate], progress: Progress) -> dict[Candidate, float]:
+def held_out_likelihood(
+    pool: Pool, candidates: Collection[Candidate], seed: int, progress: Progress
+) -> dict[Candidate, float]:
     """Each candidate's log-likelihood over the sample, each row under a fit that did not see it."""
     rows, totals = pool.sample, dict.fromkeys(candidates, 0.0)
-    folds, count = np.random.default_rng(pool.seed).permutation(rows.n) % FOLDS, min(FOLDS, rows.n)
+    folds, count = np.random.default_rng(seed).permutation(rows.n) % FOLDS, min(FOLDS, rows.n)
     ks = sorted({c.k for c in candidates})
     for fold in range(count):
-        again, unseen = Pool(rows.take(np.flatnonzero(folds != fold)), (), pool.seed), np.flatnonzero(folds == fold)
+        again, unseen = Pool(rows.take(np.flatnonzero(folds != fold)), ()), np.flatnonzero(folds == fold)
         for i, k in enumerate(ks):
             progress((fold + i / len(ks)) / count, f"Fold {fold + 1} of {count}")
             again.fit([c for c in candidates if c.k == k])
