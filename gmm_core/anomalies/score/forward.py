@@ -48,4 +48,4 @@ def fit_forward(
     high = scores[order] > np.nanquantile(scores[weights > 0], 1 - MOST_WILD)
     runs = np.cumsum(~high)
     rows[order[high & np.isin(runs, runs[high & ((weights > 0) & ~rows)[order]])]] = False
-    return replace(fitted, calibration=calibrate(scores[rows], weights[rows], MARGIN))
+    return replace(fitted, scores=scores, calibration=calibrate(scores[rows], weights[rows], MARGIN))
