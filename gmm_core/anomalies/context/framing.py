@@ -90,7 +90,8 @@ def _keeps_time(column: Column) -> bool:
 
 def _repeats(column: Column) -> bool:
     codes = column.as_category()[0]
-    return 2 <= len(pd.unique(codes[codes >= 0])) <= DISTINCT * np.count_nonzero(codes >= 0)
+    given = codes[codes >= 0]
+    return 2 <= len(pd.unique(given)) <= DISTINCT * len(given)
 
 
 def _is_series(line: Timeline, values: np.ndarray) -> bool:

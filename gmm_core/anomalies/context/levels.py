@@ -47,7 +47,8 @@ def _follow(
         z = (values[i] - level) / unit
         if not math.isnan(z):
             clipped, gain = min(max(z, -CLIP), CLIP), variance / (1 + variance)
-            shift += clipped / SHIFT_ROWS
+            # A short, gross spike is flagged as it is, and should not leave a trail of flags behind it.
+            shift += clipped / SHIFT_ROWS * (0.5 if abs(z) > GROSS and abs(shift) < 1 else 1.0)
             if abs(z) < GROSS:
                 level, variance = level + gain * clipped * unit, gain
         out[2, i] = shift + 0 * z
