@@ -11,7 +11,6 @@ from gmm_core.engine.sampling import Summary, summary_of
 from gmm_core.engine.structures import fewest_rows, is_diagonal
 
 FLOOR = 1e-10  # of a column's variance: far below any healthy component
-COARSE = 0.2  # standard deviations in a rounding step, from which a real group may well share one value
 SPURIOUS = 0.01  # a handful of rows with less than this of the others' variance lie close by chance
 
 
@@ -23,26 +22,21 @@ class Guard:
     ridge: np.ndarray | float = 0.0  # (d,) added to each variance
     restart: bool = False  # whether a component with too few rows, or at the floor, starts afresh
     rows: int = 0  # that the data has; with 0, its total weight counts
-    flat: np.ndarray | bool = False  # (d,) columns where the floor is no fault: constant or coarsely rounded ones
+    flat: np.ndarray | bool = False  # (d,) columns where the floor is no fault: constant ones
     dependent: np.ndarray | bool = False  # (d,) those, and the ones that follow from the columns before them
 
     def exempt(self, structure: str) -> np.ndarray | bool:
         return self.flat if is_diagonal(structure) else self.dependent
 
 
-def guard_for(summary: Summary, rows: int, steps: np.ndarray | None = None) -> Guard:
-    """A floor in proportion to each column's variance, and of at least half a rounding step (d,) in deviation.
-
-    Any narrower, and a bell on one rounded value would claim more than all of the probability.
-    """
+def guard_for(summary: Summary, rows: int) -> Guard:
+    """A floor in proportion to each column's variance."""
     d = len(summary.scale)
-    steps = np.zeros(d) if steps is None else steps / summary.scale
-    floor = np.maximum(FLOOR, steps**2 / 4)
-    flat = (summary.weights @ summary.scaled**2 <= 2 * floor) | (steps >= COARSE)
+    flat = summary.weights @ summary.scaled**2 <= 2 * FLOOR
     dependent = flat
     if 1 < d < len(summary.scaled):
-        dependent = flat | (np.linalg.cholesky(summary.correlation + 1e-11 * np.eye(d)).diagonal() ** 2 <= 4 * floor)
-    return Guard(floor * summary.scale**2, 0.0, True, rows, flat, dependent)
+        dependent = flat | (np.linalg.cholesky(summary.correlation + 1e-11 * np.eye(d)).diagonal() ** 2 <= 4 * FLOOR)
+    return Guard(FLOOR * summary.scale**2, 0.0, True, rows, flat, dependent)
 
 
 def default_guard(data: Data) -> Guard:

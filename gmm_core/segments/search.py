@@ -161,7 +161,7 @@ class Search:
             if rows is self.pool.sample:
                 return start
             centres = tier_centres(self.pool.sample, partition.labels, partition.k) if self.passed_over else None
-            return tiers(rows, partition.k, self.settings.seed, centres)
+            return tiers(rows, partition.k, self.pool.seed, centres)
         rows = self.pool.factors.scores(rows) if shape.factored else rows
         fit = self.pool.searcher(shape).run(start, rows, FINAL_STEPS, tol=1e-6)
         return start if fit.broke else fit.mixture

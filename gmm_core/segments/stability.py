@@ -65,9 +65,10 @@ def stability(search: Search, model: SegmentModel, automatic: bool = True, progr
     assigned = model.by_segment(model.mixture.score(rows).responsibilities).argmax(1)
     weights = search.rows.usable * (1.0 if search.rows.weights is None else search.rows.weights)
     shares = np.bincount(assigned, weights, k) / weights.sum()
-    # A draw's error is scaled to that of all the rows. A segment that came back as something else stays in doubt.
-    scale = np.where(overlaps >= GRADES["fairly stable"], size / max(everyone.size - size, 1), 1.0)
-    borders = ((drawn - np.bincount(labels, minlength=k) / sample.n) ** 2 * scale).mean(0)
+    # The error of the draws in which a segment came back is scaled to that of all the rows. The grade tells of the rest.
+    back = overlaps >= np.minimum(GRADES["fairly stable"], np.median(overlaps, 0))
+    errors = (drawn - np.bincount(labels, minlength=k) / sample.n) ** 2
+    borders = np.average(errors, 0, back) * min(size / max(everyone.size - size, 1), 1.0)
     margin = np.sqrt(T_QUANTILE**2 * borders + 1.96**2 * shares * (1 - shares) / everyone.size)
     jaccard = overlaps.mean(0)
     intervals = np.clip(np.c_[shares - margin, shares + margin], 0.0, 1.0)

@@ -5,6 +5,7 @@ import numpy as np
 TAIL = 0.02  # of a column at either end, where its bulk ends
 FENCE = 3.5  # spreads beyond the bulk
 COMPANY = 20  # far rows that lie together are not wild
+COMPANY_SHARE = 1e-4  # in a large table. That is as many of the rows that stand for a file read in parts
 MOST_WILD = 0.1  # any more, and they are what the table is like
 PROBED = 1000
 
@@ -25,10 +26,10 @@ def far_rows(values: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
                 if _stands_apart(beyond):
                     groups.append(np.flatnonzero(beyond > 1))
     rows = np.flatnonzero(far)
-    if len(rows) >= COMPANY:
-        far[rows] = _alone(np.nan_to_num(values[rows]))
+    if len(rows) >= (company := max(COMPANY, COMPANY_SHARE * len(values))):
+        far[rows] = _alone(np.nan_to_num(values[rows]), company)
     wild = far if far.mean() <= MOST_WILD else np.zeros(len(values), bool)
-    return wild, [own for rows in groups if len(own := rows[~wild[rows]]) >= COMPANY]
+    return wild, [own for rows in groups if len(own := rows[~wild[rows]]) >= company]
 
 
 def _stands_apart(beyond: np.ndarray) -> bool:
@@ -38,10 +39,10 @@ def _stands_apart(beyond: np.ndarray) -> bool:
     return bool(len(outside) > np.count_nonzero((beyond > 0.5) & (beyond <= 1)) and middle > 3 * (high - low))
 
 
-def _alone(points: np.ndarray) -> np.ndarray:
+def _alone(points: np.ndarray, company: float) -> np.ndarray:
     """Which of the far rows (m, d) have too few of the others within about two spreads a column."""
     probes = points[np.argsort(points.sum(1))[:: 1 + len(points) // PROBED]]
-    needed = max(COMPANY * len(probes) / len(points), 0.1 * len(probes))
+    needed = max(company * len(probes) / len(points), 0.1 * len(probes))
     near = []
     for part in np.array_split(points, 1 + len(points) // PROBED):
         distances = (part**2).sum(1)[:, None] + (probes**2).sum(1) - 2 * part @ probes.T

@@ -14,6 +14,7 @@ _QUANTILES = 20_001
 # shape the column more than the amounts do.
 COARSE_SHARE, COARSE_ROWS = 0.13, 8
 KNOTS = 24
+FEW_NEGATIVE = 0.05  # such as refunds, among amounts
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ def normal_scores(shares: np.ndarray, picks: Iterable[int]) -> tuple[float, ...]
 def _is_skewed_amount(ordered: np.ndarray, logged: Measure) -> bool:
     """Whether the values are amounts with a long right tail, not just a few wild rows, that the log evens out."""
     cut = max(1, len(ordered) // 100)
-    body = ordered[cut:-cut]
+    body = ordered[max(cut, min(np.count_nonzero(ordered < 0), int(FEW_NEGATIVE * len(ordered)))) : -cut]
     if len(body) < 10 or body[0] < 0 or body[0] == body[-1]:
         return False
     skew = _skew(body)

@@ -28,6 +28,7 @@ R = TypeVar("R")
 
 STRAY_SHARE = 0.1  # of the cells may be something else, in a column of numbers or of one currency
 OVERRULING_SHARE = 0.2  # of the cells with a mark must prove it, to go against a model's: a few typing slips do not
+TEXT_SAMPLE, TYPED_SAMPLE = 1000, 200  # cells. Typed ones have no spelling to learn
 _THREADED_ROWS = 20_000
 
 
@@ -84,7 +85,7 @@ def look_at_all(names: list[str], columns: list[Cells], options: ReadOptions) ->
 def look_at(name: str, cells: Cells, options: ReadOptions, known: ColumnReading | None = None) -> Draft:
     """Sample the cells for their unit and their decimal mark."""
     missing = markers(NUMBER_MARKERS, options, name)
-    sample = sample_of(cells).to_pylist()
+    sample = sample_of(cells, TEXT_SAMPLE if is_text(cells) else TYPED_SAMPLE).to_pylist()
     if found := {cell for cell in set(sample) if not cell or cell.lower() in missing}:
         sample = [cell for cell in sample if cell not in found]
     if len(sample) < 20 and len(cells) > 1000 and is_text(cells):  # nearly all missing

@@ -1,5 +1,6 @@
 """Looking for the best optimum: starts of several kinds race on a sample, and the winner goes on with all rows."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -40,16 +41,17 @@ class Searcher:
         family: str = "gaussian",
         seed: int | None = 0,
         guard: Guard | None = None,
-        steps: np.ndarray | None = None,
+        tol: float = RACE_TOL,
         concentration: float | None = None,
     ) -> None:
         self.data, self.family, self.concentration = data, family, concentration
+        self.tol = tol  # of a race
         self.seed = np.random.SeedSequence(seed).entropy
         order = canonical_order(data)
         self.rows = int(np.count_nonzero(data.weights))
         self.sample = thin(data, order, RACE_ROWS)
         self.summary = summarise(self.sample)
-        self.guard = guard_for(self.summary, self.rows, steps)
+        self.guard = guard_for(self.summary, self.rows)
         if guard is not None:
             self.guard = replace(self.guard, floor=guard.floor, ridge=guard.ridge, restart=guard.restart)
         self.starts = Starts(self.sample, family, self.summary)
@@ -62,6 +64,13 @@ class Searcher:
                 self.larger.append(thin(data, order, MIDDLE_ROWS, np.sqrt(interest)))
         if self.rows > min(RACE_ROWS, len(order)):
             self.larger.append(data)
+
+    def of(self, family: str) -> "Searcher":
+        """A searcher for another family, which shares the work that was done on the rows."""
+        other = copy.copy(self)
+        other.family, other.starts = family, copy.copy(self.starts)
+        other.starts.family = family
+        return other
 
     def rng(self, *purpose: int) -> np.random.Generator:
         """A stream of its own for each purpose, so that the order in which threads run changes nothing."""
@@ -111,7 +120,7 @@ class Searcher:
         threaded = rows.n * rows.cost * starts[0].k > THREAD_WORK
 
         def onward(fit: Fit, steps: int) -> Fit:
-            tol = max(RACE_TOL, PACE * (fit.bic - rival) / fit.weight)
+            tol = max(self.tol, PACE * (fit.bic - rival) / fit.weight)
             return fit if fit.converged or fit.broke else _joined(fit, self.run(fit.mixture, rows, steps, tol))
 
         def rank(fits: list[Fit]) -> list[Fit]:

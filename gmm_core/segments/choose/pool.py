@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from gmm_core.engine.em import Fit
 from gmm_core.engine.factors import Factors, leading_factors
 from gmm_core.engine.guard import Guard
 from gmm_core.engine.mixture import Mixture
-from gmm_core.engine.search.searcher import Searcher
+from gmm_core.engine.search.searcher import THREAD_WORK, Searcher
 from gmm_core.engine.search.sweep import shortfall
 from gmm_core.engine.structures import equivalent, structures_of
 from gmm_core.engine.threads import each
@@ -25,7 +25,9 @@ MOST_TILTED = 14  # columns. On wider tables, tilted shapes are fitted to the fa
 MOST_FACTORED = 500  # columns. A model file could not hold the covariances of more
 COUNTS = (*range(1, 13), 14, 17, 20, 24, 29, 35, 42, 50, 60)  # of components. Spare ones are joined again
 PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it is stopped
-USUAL, CONTENDING = 8, 0.7  # past this count, only shapes with this share of the best gain go on
+USUAL = 8  # counts up to this are all judged
+CONTENDING = 0.7  # of the best gain. A shape with less gets fewer starts, and no more components than the best one
+TOL = 2e-4  # of the log-likelihood a row: under one unit of BIC on a sample
 RIDGE = 1e-5  # of a column's variance, so that rows exactly on a line are a group like any other
 
 
@@ -100,7 +102,11 @@ class Pool:
     def searcher(self, shape: Shape) -> Searcher:
         if shape[1:] not in self._searchers:
             rows = self.factors.scores(self.sample) if shape.factored else self.sample
-            self._searchers[shape[1:]] = Searcher(rows, shape.family, self.seed, Guard(ridge=RIDGE, restart=True))
+            kin = next((one for (_, factored), one in self._searchers.items() if factored == shape.factored), None)
+            guard = Guard(ridge=RIDGE, restart=True)
+            self._searchers[shape[1:]] = (
+                kin.of(shape.family) if kin else Searcher(rows, shape.family, self.seed, guard, tol=TOL)
+            )
         return self._searchers[shape[1:]]
 
     def whole(self, shape: Shape, mixture: Mixture) -> Mixture:
@@ -142,40 +148,45 @@ class Pool:
         return shortfall(candidate.k, candidate.shape.structure, searcher.data.d, searcher.rows)
 
     def climb(self, progress: Progress = silent, on_fits: Callable[[], None] | None = None) -> None:
-        """Add components to every shape in step, then search harder at each shape's best count."""
-        going = list(self.shapes)
+        """Add components to every shape in step, then search harder at the best count of those that contend."""
+        going, trailing = list(self.shapes), set[Shape]()
         for i, k in enumerate(COUNTS):
             progress(1 - 0.8**i, f"Trying {k} component{'s' if k > 1 else ''}")
-            self.fit([Candidate(k, shape) for shape in going])
-            if not self.sound:
+            self.fit([Candidate(k, shape) for shape in going], trailing)
+            if not (bics := self.sound):
                 return
             if on_fits:
                 on_fits()
-            lowest, gains = self.lowest(), gain_shares(self.sound, min)
-            if k > PATIENCE:
-                rising = [c for c in map(lowest.get, going) if c and c.k > COUNTS[i - PATIENCE]]
-                going = [c.shape for c in rising if k < USUAL or gains[c] >= CONTENDING]
-            if not going:
+            if k <= PATIENCE:
+                continue
+            lowest, gains = self.lowest(), gain_shares(bics, min)
+            trailing = {shape for shape, c in lowest.items() if gains[c] < CONTENDING}
+            enough = k >= min(min(bics, key=bics.__getitem__).k + PATIENCE, USUAL)
+            rising = [c.shape for c in map(lowest.get, going) if c and c.k > COUNTS[i - PATIENCE]]
+            if not (going := [shape for shape in rising if not (enough and shape in trailing)]):
                 break
         progress(0.9, "Looking for better fits")
-        each(self._improve, list(self.lowest().values()))
+        each(self._improve, [c for shape, c in self.lowest().items() if shape not in trailing], self._threaded)
 
-    def fit(self, candidates: Sequence[Candidate]) -> None:
+    def fit(self, candidates: Sequence[Candidate], trailing: Container[Shape] = ()) -> None:
         """Fit those that are possible and new. They must be of different shapes, since each starts from its own."""
-        new = [c for c in candidates if c not in self.fits and not self.shortfall(c)]
-        for candidate in new:
-            self.searcher(candidate.shape)
-        self.fits |= dict(zip(new, each(self._fitted, new[::-1])[::-1], strict=True))
+        new = [c for c in candidates if c not in self.fits and not self.shortfall(c)][::-1]  # the slowest first
+        fits = each(lambda c: self._fitted(c, c.k <= USUAL and c.shape not in trailing), new, self._threaded)
+        self.fits |= dict(zip(new[::-1], fits[::-1], strict=True))
 
-    def _fitted(self, candidate: Candidate) -> Fit:
+    @property
+    def _threaded(self) -> bool:
+        return self.sample.n * self.sample.cost > THREAD_WORK / 4
+
+    def _fitted(self, candidate: Candidate, thorough: bool) -> Fit:
         (k, shape), searcher = candidate, self.searcher(candidate.shape)
         rng = searcher.rng(k)
-        starts = searcher.fresh(k, shape.structure, rng, 3 if k <= USUAL else 1)
+        starts = searcher.fresh(k, shape.structure, rng, 3 if thorough else 1)
         below = [c for c in self.fits if c.shape == shape and c.k < k <= 2 * c.k and not self.fits[c].broke]
         if below:
             parent = self.fits[max(below)].mixture
             if parent.k == k - 1:
-                starts += searcher.grown(parent, rng, 2, False)
+                starts += searcher.grown(parent, rng, 2 if thorough else 1, False)
             else:
                 axes = moves.principal_axes(parent, searcher.summary.scale)[0]
                 widest = np.argsort(-parent.weights * (axes**2).sum(1), kind="stable")[: k - parent.k]

@@ -13,6 +13,7 @@ from gmm_core.segments.choose.partitions import Partition, consensus, holds_grou
 from gmm_core.segments.choose.pool import TIERS, USUAL, Candidate, Pool
 from gmm_core.segments.choose.tiers import tier_count, tiers
 
+SAME = 0.95  # an adjusted Rand index
 ENOUGH_ROWS = 1000
 DECIDED, RESEMBLES = 0.7, 0.3  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
 
@@ -56,12 +57,20 @@ class Chooser:
     @cached_property
     def recommended(self) -> Partition:
         if self.has_groups and not self._undecided():
-            return self.ranked[0]
+            return self._simplest(self.ranked)
         k = tier_count(self.pool.sample, self.pool.seed) if self.cuts else 1
         cut = self._tiers(k) if k > 1 else self._single()
         if self.has_groups and adjusted_rands([cut.labels], [self.ranked[0].labels])[0, 0] < RESEMBLES:
-            return self.ranked[0]
+            return self._simplest(self.ranked)
         return cut
+
+    @staticmethod
+    def _simplest(ranked: Sequence[Partition]) -> Partition:
+        """Of the partitions that are as good as the same as the first, that with the fewest components."""
+        best = ranked[0]
+        peers = [p for p in ranked if p.k == best.k and p.weakest >= min(best.weakest, Border.DIP)]
+        alike = adjusted_rands([best.labels], [p.labels for p in peers])[0]
+        return min((p for p, index in zip(peers, alike, strict=True) if index >= SAME), key=lambda p: p.candidate.k)
 
     def _undecided(self) -> bool:
         """Whether unlike partitions rate about the same, though the rows are enough for a real one to stand out.
@@ -101,7 +110,7 @@ class Chooser:
         ranked = self._ranked(list(found), pool)[0]
         likely = bool(ranked) and ranked[0].weakest >= Border.LIKELY and ranked[0].candidate in self._trusted
         if ranked and (self.has_groups or likely or not self.cuts):
-            return ranked[0]
+            return self._simplest(ranked)
         if self.cuts and 1 < k < pool.sample.n and len(np.unique((cut := self._tiers(k)).labels)) == k:
             return cut
         raise InputError(f"No sound model with {k} segment{'s' if k > 1 else ''} was found. Try fewer.")

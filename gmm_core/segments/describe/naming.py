@@ -11,7 +11,7 @@ from gmm_core.segments.describe.traits import segment_names
 from gmm_core.segments.membership import groups_of
 from gmm_core.segments.model import SegmentModel
 
-MOST_ROWS = 30_000
+MOST_ROWS = 8000
 MOST_CELLS = 1_000_000
 LONGEST_NAME = 200
 
