@@ -13,7 +13,7 @@ from pages.ui.widgets import chart
 TITLES = {
     "column": "Column",
     "actual": "Actual",
-    "expected": "Expected",
+    "expected": "Expected, given the others",
     "typical": "Typical of all rows",
     "at_fault": "At fault",
 }

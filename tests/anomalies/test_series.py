@@ -42,7 +42,10 @@ def test_each_series_of_a_file_has_its_own_level_and_noise():
     parts[0].loc[300, "steady"] += 8
     found = fit_anomalies(pd.concat(parts).sort_values("time", ignore_index=True))
     assert (found.summary["given"], found.summary["time"]) == (["pump"], "time")
-    assert found.incidents["series"].iloc[0] == "P0" and "P0 usually has about 20" in found.incidents["reason"].iloc[0]
+    assert (
+        found.incidents["series"].iloc[0] == "P0"
+        and "steady is 29.2; pump P0 usually has" in found.incidents["reason"].iloc[0]
+    )
     assert found.rows.groupby("pump")["flagged"].mean().max() < 0.03
     assert found.score(logger(7, 300).assign(steady=lambda f: f["steady"] + 500, pump="new"))["flagged"].mean() < 0.05
 

@@ -32,7 +32,7 @@ def among_peers(detection: Detection, threshold: float, row: int) -> Picture:
         same &= codes == codes[row]
     peers = np.flatnonzero(same)
     rows = np.union1d(peers[spread_rows(len(peers), MOST_PEERS)], row)
-    title, places = "Row", rows + 1.0
+    title, places = "In the order of the file", np.searchsorted(peers, rows) + 1.0
     if setting.conditions:
         title, places = setting.conditions[0], table[setting.conditions[0]].as_numbers()[rows]
     elif dated := [column for column in table.with_role("date") if column.dates is not None and not column.absent[row]]:

@@ -44,7 +44,7 @@ def _false_alarms(summary: dict[str, Any]) -> str:
     if beyond:
         return f"Chance alone would flag about {expected:,.0f}." if expected >= 0.5 else ""
     if expected >= BY_CHANCE * others:
-        return "None is beyond chance: a file without anomalies would have about as many flags."
+        return "They are the rarest rows, but none stands so far from the rest that it must be wrong."
     return (
         f"A file without anomalies would {f'have about {expected:,.0f}' if expected >= 0.5 else 'probably have none'}."
     )
