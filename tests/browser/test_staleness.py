@@ -108,7 +108,7 @@ def test_a_cancelled_search_starts_again_while_the_last_result_stays(visitor, tm
     main = visitor.open("data").upload(tmp_path / "wide.csv").go("Choose K").main
     headline, cancel = main.locator("h3").first.inner_text(), main.locator(".st-key-cancel-search button")
     main.get_by_text("Search settings").click()
-    main.get_by_role("slider").last.press("End")  # enough work that there is time to cancel it
+    main.get_by_role("slider").first.press("ArrowRight")  # every K from 2 to 60 leaves time to cancel
     for _ in range(2):
         main.get_by_role("button", name="Search again").click()
         cancel.wait_for()

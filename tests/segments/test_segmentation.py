@@ -62,7 +62,6 @@ def test_zeros_gaps_and_wild_rows_leave_the_groups_alone(family):
     assert len(search.warnings) == 2
 
 
-@pytest.mark.xfail(reason="The rows where these bars cross become a third segment.")
 def test_two_groups_that_cross():
     bars = np.random.default_rng(0).normal(size=(600, 2)) * np.repeat([[8, 1], [1, 8]], 300, axis=0)
     assert search_segments(table_of(bars), Choices()).recommended.k == 2
