@@ -37,9 +37,8 @@ def verdict(segmentation: Segmentation) -> None:
     st.markdown(safe(search.reason))
     if segmentation.own_choice:
         st.info(f"{segmentation.own_choice} The other pages use that too.")
-    for note in segmentation.warnings:
-        if note.warns and note.kind not in ("choice", "edit"):
-            st.warning(safe(note))
+    if notes := [note.text for note in segmentation.warnings if note.warns and note.kind not in ("choice", "edit")]:
+        st.warning(safe(" ".join(notes)))
     with st.container(horizontal=True, vertical_alignment="center"):
         if search.outside:
             st.button("Drop my range", on_click=search_with, args=(replace(search.settings, k=()),))
@@ -72,6 +71,8 @@ def sureness(project: Project, segmentation: Segmentation) -> None:
         f"These {model.noun}s are **{grades.grade}**. The whole search was run {grades.refits} more times, on rows "
         f"drawn anew from the file, to see how much of each comes back.{same}"
     )
+    if project.plan.edits:
+        st.caption("Those searches do not repeat your joins and splits, so a low grade means that they cut elsewhere.")
     lines = {
         model.noun.capitalize(): model.names,
         "Share of rows": [percent(share) for share in weights / weights.sum()],

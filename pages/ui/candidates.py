@@ -9,6 +9,7 @@ from gmm_core.data.wording import counted
 from gmm_core.present.segments.criteria import criterion_chart, picks
 from gmm_core.project import Project
 from gmm_core.segments.choose.candidates import shape_in_words
+from gmm_core.segments.choose.pool import TIERS
 from gmm_core.segments.result import Segmentation
 from pages.ui import state
 from pages.ui.segmentation import search_with
@@ -32,6 +33,8 @@ def criterion_curve(project: Project, segmentation: Segmentation) -> tuple[pd.Da
         if (scores := state.result(project, project.cross_validated, "Cross-validating")) is None:
             return frame, "bic"
         frame = frame.merge(scores, how="left")
+    if segmentation.partition.candidate.shape == TIERS:
+        meaning += f" The {segmentation.model.noun}s in use are a plain cut, and none of these fits."
     chart(criterion_chart(frame, criterion, picks(segmentation), numeric=bool(search.recipe.numeric)), meaning)
     return frame, criterion
 

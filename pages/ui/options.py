@@ -46,21 +46,22 @@ def settings_form() -> None:
 
 def option_cards(segmentation: Segmentation) -> None:
     """The recommendation and its alternatives, and a choice of any number of segments and any sound candidate."""
-    search, current = segmentation.search, segmentation.partition
+    search, current, plan = segmentation.search, segmentation.partition, state.current().plan
     options: dict = {search.recommended: ("Recommended.", (None,))}
     for other, why in search.alternatives:
         options.setdefault(other, (why, (other.k,)))
     lowest, why = search.lowest_bic, "The lowest BIC: the closest description of the data's density."
     options.setdefault(lowest, (why, (lowest.k, lowest.candidate.shape.name)))
-    options.setdefault(current, ("Your own choice.", ()))
-    for column, (other, (why, asked)) in zip(st.columns(max(len(options), 3)), options.items(), strict=False):
-        with column.container(border=True, height="stretch", vertical_alignment="distribute"):
+    options.setdefault(current, ("Your own choice.", (plan.chosen_k, plan.chosen_structure)))
+    columns = st.columns(max(len(options), 3))
+    for i, (other, (why, asked)) in enumerate(options.items()):
+        with columns[i].container(border=True, height="stretch", vertical_alignment="distribute"):
             with st.container(gap=None):
                 noun = "segment" if search.chooser.has_groups else "tier"
                 st.markdown(f"**{counted(other.k, noun) if other.k > 1 else 'All rows together'}**")
                 st.markdown(safe(why))
-            used = other == current
-            st.button("✓ In use" if used else "Use this", f"use {asked}", disabled=used, on_click=choose, args=asked)
+            used = other == current and not plan.edits
+            st.button("✓ In use" if used else "Use this", f"use {i}", disabled=used, on_click=choose, args=asked)
     _override(segmentation)
 
 

@@ -29,6 +29,11 @@ def current() -> Project:
 
 
 def keep(project: Project) -> None:
+    """Joins and splits go by number, so they are dropped when a new search gives the numbers to other segments."""
+    earlier = visit().project
+    if earlier and earlier.file == project.file and project.plan.edits and project.plan.edits == earlier.plan.edits:
+        before, after = (each.changed(all_candidates=False).search for each in (earlier, project))
+        project = project if before == after else project.changed(edits=())
     visit().project = project
 
 

@@ -49,6 +49,12 @@ def test_segments_are_joined_and_split_and_that_is_undone(dashboard):
     assert "by hand" not in dashboard.open("choose_k").click("Undo").click("Undo").text
 
 
+def test_edits_outlast_a_fuller_table_but_not_a_search_on_other_columns(dashboard):
+    dashboard.upload(blobs(3)).open("choose_k").set("multiselect", "Pick two or more", [1, 3]).click("Join")
+    assert in_use(dashboard.click("Fit all 14 shapes")).model.k == 2
+    assert not dashboard.open("data").set("multiselect", "Columns that make", ["a"]).project.plan.edits
+
+
 def test_the_ratio_test_runs_on_request(dashboard):
     dashboard.upload(blobs(2, 40)).open("choose_k")
     assert "3 bells do not fit better than 2" in dashboard.set("toggle", "Test K against", True).text
