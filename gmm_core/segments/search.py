@@ -154,14 +154,14 @@ class Search:
 
     def _refitted(self, partition: Partition) -> Mixture:
         shape, start = partition.candidate.shape, partition.mixture
-        rows = self.pool.sample
-        if self.population.size > rows.n:
-            rows = self.population.draw(FINAL_ROWS)
-        if shape == TIERS:
-            if rows is self.pool.sample:
-                return start
+        everyone = self.population
+        if shape == TIERS:  # k-means needs no ties spread, and is steadier without
             centres = tier_centres(self.pool.sample, partition.labels, partition.k) if self.passed_over else None
-            return tiers(rows, partition.k, self.pool.seed, centres)
+            drawn = everyone.rows(FINAL_ROWS)
+            rows = everyone.data.take(drawn, np.ones(len(drawn)))
+            cut = tiers(rows, partition.k, self.pool.seed, centres)
+            return cut if len(np.unique(cut.score(rows).responsibilities.argmax(1))) == partition.k else start
+        rows = everyone.draw(FINAL_ROWS) if everyone.size > self.pool.sample.n else self.pool.sample
         rows = self.pool.factors.scores(rows) if shape.factored else rows
         fit = self.pool.searcher(shape).run(start, rows, FINAL_STEPS, tol=1e-6)
         return start if fit.broke else fit.mixture

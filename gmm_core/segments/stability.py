@@ -65,7 +65,7 @@ def stability(search: Search, model: SegmentModel, automatic: bool = True, progr
     assigned = model.by_segment(model.mixture.score(rows).responsibilities).argmax(1)
     weights = search.rows.usable * (1.0 if search.rows.weights is None else search.rows.weights)
     shares = np.bincount(assigned, weights, k) / weights.sum()
-    # The error of the draws in which a segment came back is scaled to that of all the rows. The grade tells of the rest.
+    # The error of the draws in which a segment came back is scaled to that of all the rows. The rest sway the grade.
     back = overlaps >= np.minimum(GRADES["fairly stable"], np.median(overlaps, 0))
     errors = (drawn - np.bincount(labels, minlength=k) / sample.n) ** 2
     borders = np.average(errors, 0, back) * min(size / max(everyone.size - size, 1), 1.0)

@@ -56,6 +56,7 @@ class Judge:
         self.rows, missing = rows, np.isnan(rows.values)
         self.missing = missing.astype(np.float32) if missing.any() else None
         self.values = leading_factors(rows.values, 8).filled(rows.values) if missing.any() else rows.values
+        self.chances = np.random.default_rng(1).random(rows.n)
         self.noise = np.random.default_rng(0).normal(size=rows.n)
 
     def borders(self, mixture: Mixture) -> Borders:
@@ -63,26 +64,29 @@ class Judge:
         labels = shares.argmax(1)
         sizes = np.bincount(labels, minlength=mixture.k)
         pairs, attached = _neighbours(shares, mixture, sizes >= min(LEAST_ROWS, sizes.max()))
-        grades = self._grades(mixture, labels, pairs) if len(pairs) else np.zeros(0)
+        grades = self._grades(mixture, shares, pairs) if len(pairs) else np.zeros(0)
         return Borders(labels, np.vstack([pairs, attached]), np.r_[grades, [-1] * len(attached)].astype(int))
 
-    def _grades(self, mixture: Mixture, labels: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        members = [np.flatnonzero(labels == k) for k in range(mixture.k)]
+    def _grades(self, mixture: Mixture, shares: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+        """A pair's rows are drawn by their probabilities: a third component that took all of some would cut a gap."""
+        labels, drawn = shares.argmax(1), (shares.cumsum(1)[:, :-1] < self.chances[:, None]).sum(1)
+        members, own = ([np.flatnonzero(each == k) for k in range(mixture.k)] for each in (labels, drawn))
         sizes = np.array([len(rows) for rows in members])[pairs]
-        row = np.concatenate([members[k] for k in pairs.ravel()])
-        side = np.arange(pairs.size).repeat(sizes.ravel())  # twice the pair, and one more for its second component
+        row = np.concatenate([own[k] for k in pairs.ravel()])
+        pair = np.arange(len(pairs)).repeat(np.array([len(rows) for rows in own])[pairs].sum(1))
+        side = 2 * pair + (shares[row, pairs[pair, 1]] > shares[row, pairs[pair, 0]])
         places, weights = self._places(members, pairs, sizes, row, side)
 
         count, middle, spread = (a.reshape(-1, 2) for a in _moments(places, weights, side, pairs.size))
         low, high = (middle + FLANK * spread * [-1, 1]).T
         apart = (middle[:, 1] > middle[:, 0]) & (count.min(1) >= 3)
-        width, pair = np.where(apart, high - low, 1.0) / BINS, side // 2
-        counts = _histograms((places - low[pair]) / width[pair] + 1, weights, pair, BINS + 2)[:, 1:-1]
+        width = np.where(apart, high - low, 1.0) / BINS
+        counts = _histograms((places - low[pair]) / width[pair] + 1, weights, pair, len(pairs), BINS + 2)[:, 1:-1]
         depth = valley(counts, (middle - low[:, None]) / width[:, None]) * apart
         for _ in range(2):  # the second time without the pull of wild rows
             _, centre, scale = _moments(places, weights, pair, len(pairs))
             places = np.clip((places - centre[pair]) / scale[pair], -5, 5)
-        bells = two_bells(_histograms((places / REACH + 1) * BINS / 2, weights, pair, BINS))
+        bells = two_bells(_histograms((places / REACH + 1) * BINS / 2, weights, pair, len(pairs), BINS))
 
         grades = np.digitize(bells, [-STRONG, 0, STRONG]) * apart
         grades[(depth > LIKELY) & (bells > STRONG)] = Border.DIP
@@ -99,15 +103,16 @@ class Judge:
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each row of each pair, its log odds of the second component, and 1 or 0 for whether it counts.
 
-        Each side is moved toward the other by as much as its own rows have pulled the direction their way, which is
+        `side` is twice the pair's place, and one more for the second component. Each side is moved toward the other by as much as its own rows have pulled the direction their way, which is
         about where a row would lie had it been left out.
         """
-        pair, weights = side // 2, np.ones(len(row))
+        pair = side // 2
+        weights: np.ndarray = np.ones(len(row))
         places, optimism, scarcity = np.zeros(len(row)), np.zeros(len(pairs)), (1 / sizes).sum(1)
         if self.rows.d:
-            directions, parts, freedom = _discriminants(self.values, members, pairs, sizes)
+            directions, parts, freedom, slack = _discriminants(self.values, members, pairs, sizes)
             places += (self.values @ directions.T)[row, pair]
-            optimism += freedom * (scarcity + parts.sum(1) / sizes.sum(1))
+            optimism += freedom * scarcity + slack * parts.sum(1) / sizes.sum(1)
             if self.missing is not None:
                 parts = np.abs(parts) / (np.abs(parts).sum(1, keepdims=True) + 1e-300)
                 lost = (self.missing @ parts.T.astype(np.float32))[row, pair]
@@ -154,8 +159,9 @@ def _neighbours(shares: np.ndarray, mixture: Mixture, large: np.ndarray) -> tupl
 
 def _discriminants(
     values: np.ndarray, members: list[np.ndarray], pairs: np.ndarray, sizes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Fisher's direction for each pair (m, d), each column's part in the squared distance, and the degrees of freedom.
+) -> tuple[np.ndarray, ...]:
+    """Fisher's direction for each pair (m, d), each column's part in the squared distance, and the degrees of freedom
+    (m,) with which the means and the covariance can follow the rows.
 
     The covariance is drawn toward its diagonal where the rows are few for the columns.
     """
@@ -167,13 +173,14 @@ def _discriminants(
     if d > MOST_TILTED:
         variances = np.einsum("ms,msa->ma", blend, np.array([(group**2).sum(0) for group in groups])[pairs])
         directions = apart / (variances + 1e-12)
-        return directions, directions * apart, np.full(len(pairs), float(d))
+        return directions, directions * apart, np.full(len(pairs), float(d)), np.full(len(pairs), 2.0)
     within = np.einsum("ms,msab->mab", blend, np.array([group.T @ group for group in groups])[pairs])
     shrinkage = 2 * np.minimum(d / sizes.sum(1), 1) ** 1.5
     ridge = shrinkage[:, None] * within.diagonal(0, 1, 2) + 1e-12
     inverse = np.linalg.inv(within + ridge[:, None] * np.eye(d))
     directions = (inverse @ apart[..., None])[..., 0]
-    return directions, directions * apart, d - (inverse.diagonal(0, 1, 2) * ridge).sum(1)
+    freedom = d - (inverse.diagonal(0, 1, 2) * ridge).sum(1)
+    return directions, directions * apart, freedom, freedom
 
 
 def _level_odds(rows: Data, members: list[np.ndarray], pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -209,7 +216,7 @@ def _moments(values: np.ndarray, weights: np.ndarray, group: np.ndarray, groups:
     return count, mean, np.sqrt(np.bincount(group, weights * (values - mean[group]) ** 2, groups) / count) + 1e-100
 
 
-def _histograms(places: np.ndarray, weights: np.ndarray, group: np.ndarray, bins: int) -> np.ndarray:
+def _histograms(places: np.ndarray, weights: np.ndarray, group: np.ndarray, groups: int, bins: int) -> np.ndarray:
     """Counts (groups, bins) of places that are given in bins. Those outside go to the first and the last."""
     slots = group * bins + np.clip(places, 0, bins - 1).astype(np.intp)
-    return np.bincount(slots, weights, (group[-1] + 1) * bins).reshape(-1, bins)
+    return np.bincount(slots, weights, groups * bins).reshape(-1, bins)

@@ -12,7 +12,7 @@ from gmm_core.segments.choose.pool import Candidate, Pool, gain_shares
 
 # The powers and the factor of a rating: see `ratings`. They were set on benchmarks/quality.py's first part.
 GAIN, AGREEMENT, DETAIL, DOUBT = 1.5, 0.5, 0.6, 0.7
-PLAIN = 0.4  # of a grade: the test for two bells means more where each side is one component
+PLAIN = 0.6  # of a grade: the test for two bells means more where each side is one component
 RIVALRY = 4  # a partition with five sixths of the best rating counts half
 MOST_COMPARED = 1024  # rows
 

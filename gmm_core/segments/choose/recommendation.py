@@ -15,6 +15,7 @@ from gmm_core.segments.choose.tiers import tier_count, tiers
 
 SAME = 0.95  # an adjusted Rand index
 ENOUGH_ROWS = 1000
+CURVES = 3  # columns. In so few, rival partitions are pieces of rings and ribbons, which a plain cut cannot follow
 DECIDED, RESEMBLES = 0.7, 0.3  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
 
 
@@ -77,7 +78,8 @@ class Chooser:
 
         Which of them leads is then a matter of chance, and a plain cut that resembles it serves better.
         """
-        if self.ranked[0].weakest == Border.VALLEY or self.pool.sample.n < ENOUGH_ROWS:
+        sample = self.pool.sample
+        if self.ranked[0].weakest == Border.VALLEY or sample.n < ENOUGH_ROWS or sample.d + len(sample.levels) <= CURVES:
             return False
         return consensus(*self._rated) < DECIDED
 

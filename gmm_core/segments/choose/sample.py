@@ -12,8 +12,8 @@ from gmm_core.engine.sampling import canonical_order
 
 MOST_DRAWS = 3.0  # of one row, on account of its sampling weight. More would make a knot that passes for a group
 RARE_SHARE, RARE_ROWS = 0.01, 20  # a small, far group is drawn as if it had this share: that many rows of 2,000
-FEW_POINTS = 12
-FEW_COPIES, PROBES = 1.2, 4096  # fewer copies of a row, on average among so many, are not worth counting
+FEW_POINTS, POINT_WIDTH = 12, 0.01  # the width is in the columns' spreads
+FEW_COPIES, PROBES = 0.15, 4096  # a smaller share of rows that equal their neighbour, among so many, is passed over
 COINCIDENCE = 0.5  # rows expected to equal a given row, were the columns unrelated. Below that, equal rows are copies
 
 
@@ -73,7 +73,9 @@ def population(
     `rare` lists the rows of each small group that is far from the rest.
     """
     counts = (data.weights > 0) * (1.0 if counts is None else counts)
-    weights = data.weights / data.weights.max()
+    order = canonical_order(data if counts.max() == counts.min() else data.reweighted(data.weights * counts))
+    copies = _copies(data, order, counts)  # a copy adds to a row's weight, and nothing to the evidence
+    counts, weights = counts / copies, data.weights * copies / (data.weights * copies).max()
     size = (counts @ weights) ** 2 / (counts @ weights**2)  # Kish's effective sample size
     weights = counts * np.minimum(weights, MOST_DRAWS * (counts @ weights) / size)
     for rows in rare:
@@ -81,10 +83,9 @@ def population(
             weights[rows] *= max(RARE_SHARE * weights.sum() / own, 1.0)
     if (weights != data.weights).any():
         data = data.reweighted(weights)
-    order = canonical_order(data)
     if _few_points(data, order):
-        steps, coarse = np.full(data.d, 0.01), np.zeros(data.d, bool)
-    return Population(data, order, max(round(size / _copies(data, order, counts)), 1), tuple(names), steps, coarse)
+        steps, coarse = np.full(data.d, POINT_WIDTH), np.zeros(data.d, bool)
+    return Population(data, order, max(round(size), 1), tuple(names), steps, coarse)
 
 
 def _few_points(data: Data, order: np.ndarray) -> bool:
@@ -96,16 +97,12 @@ def _few_points(data: Data, order: np.ndarray) -> bool:
     return 2 <= len(points) <= min(FEW_POINTS, math.prod(len(np.unique(column)) for column in points.T) / 2)
 
 
-def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> float:
-    """How many times a row occurs on average, if most rows that recur are too detailed to do so by coincidence."""
-    if len(order) < 2:
-        return 1.0
-    probes = np.arange(1, len(order), 1 + len(order) // PROBES)  # equal rows are neighbours in the order
-    if (
-        counts[order].mean() * (1 + (_cells(data, order[probes]) == _cells(data, order[probes - 1])).all(1).mean())
-        < FEW_COPIES
-    ):
-        return 1.0
+def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """How many times each row occurs in all (n,), if it is too detailed to recur by coincidence, and else 1."""
+    copies, probes = np.ones(data.n), np.arange(1, len(order), 1 + len(order) // PROBES)
+    equal = (_cells(data, order[probes]) == _cells(data, order[probes - 1])).all(1)  # such rows are neighbours
+    if (counts[order] == 1).all() and equal.sum() <= FEW_COPIES * len(probes):
+        return copies
     rows = _cells(data, order)
     starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(1)))
     times = np.add.reduceat(counts[order], starts)
@@ -113,8 +110,8 @@ def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> float:
     for column in rows[starts].T:
         alike = np.unique(column, return_inverse=True)[1]
         expected *= np.bincount(alike, times)[alike] / times.sum()
-    detailed = expected < COINCIDENCE
-    return float(times.sum() / np.where(detailed, 1.0, times).sum())
+    copies[order] = np.where(expected < COINCIDENCE, times, 1.0).repeat(np.diff(starts, append=len(order)))
+    return copies
 
 
 def _cells(data: Data, rows: np.ndarray) -> np.ndarray:
