@@ -102,7 +102,7 @@ def scoring(offer: Offer, saved: SavedModel, new: Project) -> None:
             result(saved, table, scored, drift)
         if changed:
             show_tuned(changed, key)
-    if day or (found and saved.provenance and saved.provenance.roll_up):
+    if day or (found and saved.provenance and (log := saved.provenance.roll_up) and not log.numbered_days):
         day_choice(offer)
     if not found:
         return

@@ -37,18 +37,32 @@ RECENCY = {
     "very high": "long lapsed",
     "varied": "some recent, some lapsed",
 }
+SINCE = {
+    "very low": "most recent {}",
+    "low": "recent {}",
+    "lower": "more recent {}",
+    "mid": "last {} a while ago",
+    "higher": "no {} for longer",
+    "high": "no {} lately",
+    "very high": "no {} for longest",
+}
 SHARES = {
-    "very low": "least on",
-    "low": "little on",
-    "mid": "some on",
-    "high": "much on",
-    "very high": "most on",
-    "no": "nothing on",
+    "very low": "least {}",
+    "low": "little {}",
+    "lower": "less {}",
+    "mid": "some {}",
+    "higher": "more {}",
+    "high": "favours {}",
+    "very high": "favours {} most",
+    "no": "no {}",
+    "with": "with {}",
 }
 # Beside a recency, these are the rest of what retailers call RFM, and a frequency is no pitch.
 RFM = {"frequency": "number of orders", "monetary": "spend", "monetary value": "spend", "total spend": "spend"}
 RFM |= {"days since first order": "tenure"}
 _RECENCY = re.compile(r"recency\b.*|(days|weeks|months) since (the )?last (order|purchase|sale|transaction)")
+_SINCE = re.compile(r"(?:days|weeks|months) since (?:the )?last (.+)")
+_SHARE = re.compile(r"(share (?:spent on|that is) )(.+)", re.IGNORECASE)
 _COUNT = re.compile(r"(?:num|number of|no\.? of|nb) (.+s\b.*)")
 UNITS = ("mm", "cm", "km", "g", "kg", "ms", "usd", "eur", "gbp", "pct")
 
@@ -107,8 +121,10 @@ def graded(grade: str, said: str) -> str:
     count = _COUNT.fullmatch(said)
     if _RECENCY.fullmatch(said):
         return RECENCY[grade]
-    if said.startswith("share spent on ") and grade in SHARES:
-        return f"spend {SHARES[grade]} {said.removeprefix('share spent on ')}"
+    if (since := _SINCE.fullmatch(said)) and grade in SINCE:
+        return SINCE[grade].format(since[1])
+    if (share := _SHARE.fullmatch(said)) and grade in SHARES:
+        return SHARES[grade].format(share[2])
     if said == "age":
         return AGES.get(grade, f"{grade} age")
     if count:
@@ -132,6 +148,8 @@ def answer(level: str) -> str:
 
 
 def _words(name: str) -> str:
+    if share := _SHARE.fullmatch(name):  # of a category's value, which stays as it is written
+        return share[1].lower() + share[2]
     bare = re.sub(r"\s+[(\[][^()\[\]]*[)\]]$", "", name.strip())
     words = re.split(r"[\s_]+|(?<=[a-z]{2})\.(?=[A-Za-z]{2})|(?<=[a-z]{2})(?=[A-Z])", bare.strip("_"))
     if len(words) > 1 and words[-1].lower() in UNITS:

@@ -39,12 +39,12 @@ def since_earlier(project: Project, table: Table) -> None:
             st.caption(f"In use: **{safe(project.earlier.name)}**")
             st.button("Remove the earlier rows", on_click=_drop_earlier)
         uploader("Upload the file that the earlier model was for", "earlier", _take_earlier)
-        if project.roll_up:
+        if project.roll_up and not project.get(project.roll_up).numbered_days:
             day = project.plan.earlier_as_of
             hint = "With no earlier file, this log's own lines up to that day are the earlier rows."
             shown = bound("earlier day", date.fromisoformat(day[:10]) if day else None, _set_day)
             st.date_input("The earlier log counts up to", None, date.min, date.max, help=hint, width=260, **shown)
-        else:
+        elif not project.roll_up:
             shown = bound("id", project.plan.id)
             st.selectbox("Identifier", table.names, None, placeholder="Automatic", help=ON_IDENTIFIER, **shown)
 

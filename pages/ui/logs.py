@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gmm_core.data.parts.source import Source
-from gmm_core.data.prepare.rollup import PerChoices, RollUp, plan_roll_up, roll_up, row_noun, suggest_per
+from gmm_core.data.prepare.rollup import PerChoices, RollUp, day_columns, plan_roll_up, roll_up, row_noun, suggest_per
 from gmm_core.data.table import Table
 from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
@@ -33,7 +33,7 @@ def log_offer(project: Project) -> None:
                 "lines, first sum up each one's lines: how lately, how often and how much they bought."
             )
             _controls(project, source, PerChoices(per))
-    elif source.table.with_role("date"):
+    elif day_columns(source.table):
         with st.expander("Is this a log, with several lines for each customer?"):
             _controls(project, source, asked)
 
@@ -59,7 +59,7 @@ def _controls(project: Project, source: Source, asked: PerChoices) -> None:
         return
     guessed = memo("guessed roll-up", (project.read, asked, per), lambda: _guessed(log, asked, per))
     prefix += per
-    date = column("Date", [c.name for c in log.with_role("date")], guessed.date, "None")
+    date = column("Date", [c.name for c in day_columns(log)], guessed.date, "None")
     order = column("Order", labels, guessed.order, "Same date and time", "What the lines of one order share.")
     numeric = dict.fromkeys([*(c.name for c in log.columns if c.numbers is not None), *guessed.amount])
     hint = "One column, or two that are multiplied: quantity and price. A negative amount is a return."
@@ -75,15 +75,11 @@ def _controls(project: Project, source: Source, asked: PerChoices) -> None:
     hint = "Adds each customer's share of spending on each value of a category."
     mix = column("Mix (optional)", [c.name for c in log.with_role("category")], guessed.mix, "None", hint)
     hint = "The day that recency counts from. Later lines are left out. Empty means the log's last day."
-    as_of = grid.date_input(
-        "As of (optional)",
-        asked.as_of,
-        "1900-01-01",
-        "2200-01-01",
-        help=hint,
-        disabled=not date,
-        key=f"log day {prefix}",
-    )
+    shown: dict[str, Any] = {"help": hint, "disabled": not date, "key": f"log day {prefix}"}
+    if date and log[date].dates is None:
+        as_of = grid.text_input("As of day number (optional)", asked.as_of, **shown)
+    else:
+        as_of = grid.date_input("As of (optional)", asked.as_of, "1900-01-01", "2200-01-01", **shown)
     draft = PerChoices(per, tuple(amount), str(as_of) if as_of and date else None, date or "", order or "", mix)
     preview = memo("log preview", (project.read, draft), lambda: _preview(source, draft))
     if isinstance(preview, str):

@@ -6,6 +6,7 @@ from gmm_core.data.examples import customers, purchases, sensors
 from gmm_core.data.options import AUTOMATIC, ReadOptions
 from gmm_core.data.parts import cutting
 from gmm_core.data.parts.source import Whole, open_source
+from gmm_core.data.phrases import graded, spoken
 from gmm_core.data.prepare.recipe import Choices, learn_recipe
 from gmm_core.data.prepare.rollup import PerChoices, RollUp, log_warning, plan_roll_up, roll_up, shelves, suggest_per
 from gmm_core.data.read.tables import read_table, table_from_frame
@@ -29,7 +30,7 @@ PLAN = RollUp("who", "when", ("n", "each"), "bill", carried=("left",))
 
 def rolled(frame, **asked):
     log = table_from_frame(frame)
-    return roll_up(Whole(log), plan_roll_up(log, PerChoices("Customer", **asked)))
+    return roll_up(Whole(log), plan_roll_up(log, PerChoices("Customer", **asked)), asked.get("as_of"))
 
 
 def test_orders_returns_and_lines_that_lack_something():
@@ -118,6 +119,15 @@ def shapes():
     discs = pd.DataFrame({"n": pd.factorize(number, sort=True)[0] + 1, "day": log["Date"].dt.strftime("%Y%m%d")})
     yield "by customer", discs.assign(cds=log["Quantity"], usd=total).sort_values("n"), ("n", "day", None, ("usd",))
     yield "visits", pd.DataFrame({"user": number, "seen": log["Date"]}), ("user", "seen", None, ())
+    days = pd.DataFrame({"user": number, "day_of_week": log["Date"].dt.day_of_week, "day": log["Date"].dt.day_of_year})
+    yield "day numbers", days.assign(spend=total), ("user", "day", None, ("spend",))
+    ledger = core[["Customer", "Date"]].assign(Income=number * 137.5)
+    yield "a subscription", ledger.assign(Charged=number % 3 * 20 + 9.0), ("Customer", "Date", None, ("Charged",))
+    waited = ledger.assign(**{"Reply (minutes)": rng.integers(2, 500, len(log))})
+    yield "tickets", waited, ("Customer", "Date", None, ())
+    till = core.drop(columns="Order").assign(Date=log["Date"].dt.date)
+    clock = [f"{8 + order % 11}:{order % 60:02}" for order in log["Order"]]
+    yield "a time of day", till.assign(Zeit=clock), ("Customer", "Date", None, both)
 
 
 @pytest.mark.parametrize("frame, wanted", [pytest.param(*rest, id=name) for name, *rest in shapes()])
@@ -126,6 +136,29 @@ def test_the_columns_are_guessed(frame, wanted):
     plan = plan_roll_up(log, PerChoices(suggest_per(log)))
     assert (plan.per, plan.date, plan.order, plan.amount) == wanted
     assert "--per" in log_warning(log).text
+
+
+def test_day_numbers_give_what_dates_do():
+    start = LOG["Date"].min().normalize()
+    dated = LOG.assign(Date=LOG["Date"].mask(LOG.index % 50 == 0))
+    numbered = dated.assign(Date=(dated["Date"] - start).dt.days)
+    table = rolled(numbered, date="Date", as_of="200")
+    assert table.frame().equals(rolled(dated, as_of=str(start + pd.Timedelta(days=200))).frame())
+    assert "to day 200" in " ".join(map(str, table.notes))
+    with pytest.raises(InputError, match="give a number"):
+        rolled(numbered, date="Date", as_of="2025-01-01")
+    with pytest.raises(InputError, match="should hold the day numbers"):
+        roll_up(Whole(table_from_frame(dated)), RollUp("Customer", "Date", numbered_days=True))
+
+
+def test_a_log_without_money_does_not_speak_of_buying():
+    log = LOG[["Customer", "Date", "Order", "Quantity"]].set_axis(["Customer", "Date", "Ticket", "Minutes"], axis=1)
+    table = rolled(log, amount=("Minutes",))
+    titles = [table[name].question for name in ("recency_days", "frequency", "monetary")]
+    assert titles == ["Days since last ticket", "Number of tickets", "Total minutes"]
+    said = spoken([*titles, "Share spent on Garden"]).values()
+    wanted = ["no ticket lately", "many tickets", "high total minutes", "favours Garden"]
+    assert [graded("high", words) for words in said] == wanted
 
 
 def test_other_tables_are_not_taken_for_logs():

@@ -16,6 +16,7 @@ from gmm_core.data.read.tables import table_from_frame
 from gmm_core.engine.mixture import Mixture
 from gmm_core.saved.scoring import with_baseline
 from gmm_core.saved.sql import DIALECTS, query
+from gmm_core.saved.storage import model_json
 from gmm_core.segments.model import SegmentModel
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -152,6 +153,17 @@ def test_a_database_sums_up_a_log_as_the_model_does(of_log, as_of, database):
     )
     np.testing.assert_allclose(*(f[derived].to_numpy(float, na_value=np.nan) for f in (found, wanted)), atol=1.1e-4)
     assert found["segment"].tolist() == wanted["segment"].tolist()
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_a_database_counts_day_numbers(database):
+    log = purchases(1, 200)
+    log = log.assign(day=log.pop("Date").dt.day_of_year.mask(log.index % 70 == 0))
+    fitted = load_model(model_json(fit_segments(log, 2, per="Customer", covariance="EEI")))
+    found = executed(fitted.sql("shop", database, from_log=True, as_of="300"), log, database)
+    found, wanted = (f.sort_values("Customer", ignore_index=True) for f in (found, fitted.score(log, "300")))
+    assert found["segment"].tolist() == wanted["segment"].tolist()
+    np.testing.assert_array_equal(*(f["recency_days"].to_numpy(float, na_value=np.nan) for f in (found, wanted)))
 
 
 def test_what_cannot_come_from_a_log_is_named(of_log):

@@ -92,6 +92,7 @@ class RollUpRecord(Record):
     mix: str | None
     mix_levels: tuple[str, ...]
     carried: tuple[str, ...]
+    numbered_days: bool = False
 
 
 class FramingRecord(Record):

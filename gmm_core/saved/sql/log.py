@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from gmm_core.data.options import Reading
 from gmm_core.data.prepare.recipe import Category
 from gmm_core.data.prepare.rollup import RollUp
-from gmm_core.data.prepare.rollup.customers import DECIMALS, SHARE_DECIMALS, day_number
+from gmm_core.data.prepare.rollup.customers import DECIMALS, SHARE_DECIMALS
+from gmm_core.data.prepare.rollup.days import day_number
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
 from gmm_core.saved.sql.cells import column_and_text, level_code, markers, number_key
@@ -18,7 +19,7 @@ def roll_up_steps(
     plan: RollUp, features: Sequence[str], reading: Reading, log: str, as_of: str | None, sql: Dialect
 ) -> dict[str, str]:
     """By name, the steps that end in `CUSTOMERS`: a row for each, with the derived columns."""
-    day = day_number(as_of)
+    day = day_number(as_of, plan.numbered_days)
     if day is not None and not plan.date:
         raise InputError("The log has no dates, so there is no day to count from.")
     derived = _derived(plan, "(SELECT MAX(line_day) FROM gmm_lines)" if day is None else str(day))
@@ -45,7 +46,9 @@ def _line(plan: RollUp, reading: Reading, sql: Dialect) -> dict[str, str]:
     names = [f"NULLIF({column_and_text(name, sql)[1]}, '')" for name in (plan.order, plan.date) if name]
     if names:
         line["order_name"] = f"COALESCE({', '.join(names)}, '')"
-    if plan.date:
+    if plan.date and plan.numbered_days:
+        line["line_day"] = number_key(plan.date, fill_codes.get(plan.date, ()), reading, sql, missing="NULL")
+    elif plan.date:
         line["line_day"] = sql.day_number(column_and_text(plan.date, sql)[0])
     if plan.mix:
         line["mix"] = level_code(Category(plan.mix, plan.mix_levels), reading, sql)

@@ -14,6 +14,9 @@ import pyarrow.compute as pc
 from gmm_core.data.cells import Cells, holds_dates, holds_numbers, truth
 from gmm_core.data.levels import number_levels, text_levels
 from gmm_core.data.parts.source import Piece, Source
+from gmm_core.data.phrases import spoken
+from gmm_core.data.prepare.rollup.days import day_number, moments
+from gmm_core.data.prepare.rollup.guess import event_noun, may_be_money
 from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.prepare.rollup.receipt import receipt
 from gmm_core.data.prepare.rollup.shelves import shelved
@@ -27,14 +30,6 @@ from gmm_core.progress import Progress, silent
 DECIMALS = 6  # drops what floating point adds to a sum of prices
 SHARE_DECIMALS = 4
 
-_TITLES = {
-    "recency_days": "Days since last order",
-    "frequency": "Number of orders",
-    "monetary": "Total spend",
-    "usual_order": "Usual order value",
-    "tenure_days": "Days since first order",
-    "returned_share": "Share returned",
-}
 # A fit would take the straight lines on which the first two put such customers for groups.
 _LEFT_OUT = {
     "usual_order": "it follows from money and frequency",
@@ -45,7 +40,7 @@ _LEFT_OUT = {
 
 def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progress: Progress = silent) -> Table:
     """One row for each customer, in the order of their identifiers. Only the customers need to fit in memory."""
-    log, day = source.table, day_number(as_of)
+    log, day = source.table, day_number(as_of, plan.numbered_days)
     plan = _fitted_to(log, plan, day)
     pieces = source.each(partial(_summed, plan, day), progress, "Summing up the log", (*plan.needed, *plan.carried))
     finished = []
@@ -58,15 +53,14 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
         until = f" and is dated {as_of} or earlier" if lines["late"] else ""
         raise InputError(f"No line of the log has a value in '{plan.per}'{until}.")
     customers, day = _in_order(pa.concat_tables(finished)), last_day if day is None else day
-    derived = _derived(plan, customers, day)
+    derived, titles = _derived(plan, customers, day), _titles(plan, log)
     names = unique_names([*derived, plan.per, *plan.carried])[0][len(derived) :]
     columns = [_column(names[0], "id", "one row for each", customers["who"])]
     for name, values in derived.items():
-        title = _TITLES.get(name) or f"Share spent on {name.removeprefix('share_')}"
         column = _column(
             name, "measure", "worked out from the log", pa.chunked_array([pa.array(values, from_pandas=True)])
         )
-        columns.append(replace(column, left_out=_LEFT_OUT.get(name, ""), question=title))
+        columns.append(replace(column, left_out=_LEFT_OUT.get(name, ""), question=titles[name]))
     for j, name in enumerate(plan.carried):
         column = _column(names[j + 1], log[name].role, "the latest value in the log", customers[f"value {j}"])
         columns.append(replace(column, left_out="it says who a customer is, and not how they buy"))
@@ -75,22 +69,29 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
     return Table(log.name, digest, len(customers), tuple(columns), notes, log.decided, log.sheets)
 
 
-def day_number(as_of: str | date | None) -> int | None:
-    """Days since 1970."""
-    if as_of is None:
-        return None
-    try:
-        return int(np.datetime64(date.fromisoformat(str(as_of).strip()[:10])).astype(np.int64))
-    except ValueError:
-        raise InputError(f"'{as_of}' is no date to count from. Write the year first, as in 2025-12-31.") from None
+def _titles(plan: RollUp, log: Table) -> dict[str, str]:
+    """The derived columns in words, which speak of orders and spending only if the amount may be money."""
+    paid = bool(plan.amount) and any(may_be_money(log[name]) for name in plan.amount)
+    event = "order" if paid else event_noun(plan.order)
+    amount = "spend" if paid else " times ".join(spoken(plan.amount).values())
+    shares = {v: f"Share spent on {v}" if paid else f"Share that is {plan.mix} {v}" for v in plan.mix_levels}
+    return {
+        "recency_days": f"Days since last {event}",
+        "frequency": f"Number of {event}s",
+        "monetary": f"Total {amount}",
+        "usual_order": "Usual order value" if paid else f"Usual {amount}",
+        "tenure_days": f"Days since first {event}",
+        "returned_share": "Share returned",
+    } | {f"share_{level}": share for level, share in shares.items()}
 
 
 def _fitted_to(log: Table, plan: RollUp, as_of: int | None) -> RollUp:
     """Check the plan against a log, which may be a later one that lacks the outcome."""
     if lacking := [name for name in plan.needed if name not in log]:
         raise InputError(f"The log lacks {counted(len(lacking), 'column')} of the roll-up: {quoted(lacking)}.")
-    if plan.date and log[plan.date].dates is None:
-        raise InputError(f"Column '{plan.date}' should hold the dates of the log, but holds none.")
+    if plan.date and (moments(log[plan.date]) is None or (log[plan.date].dates is None) != plan.numbered_days):
+        days = "day numbers" if plan.numbered_days else "dates"
+        raise InputError(f"Column '{plan.date}' should hold the {days} of the log, but holds none.")
     if as_of is not None and not plan.date:
         raise InputError("The log has no dates, so there is no day to count from.")
     return replace(plan, carried=tuple(name for name in plan.carried if name in log))

@@ -4,6 +4,7 @@ Most of it follows from which columns fix which others: an order fixes its custo
 and a customer their own attributes. Names settle what the values leave open.
 """
 
+import re
 from collections.abc import Collection
 from itertools import combinations
 
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from gmm_core.data.cells import as_text, sample_of, spread_rows, truth
 from gmm_core.data.prepare.ordered import MOST_ANSWERS
+from gmm_core.data.prepare.rollup.days import moments, numbers_days
 from gmm_core.data.read.roles import name_words
 from gmm_core.data.table import Column, Table
 from gmm_core.notes import Note
@@ -31,7 +33,11 @@ _NUMBERED = {"number", "no", "nr", "num", "ref"}
 _PLACES = ("zip", "post", "plz", "fips", "city", "country", "region")
 _ORDERS = ("order", "invoice", "receipt", "transaction", "txn", "basket", "ticket", "booking", "bill", "beleg")
 _PARTS = ("line", "item", "pos")
-_MONEY = ("amount", "amt", "total", "sales", "revenue", "price", "value", "spen", "paid", "net", "betrag", "preis")
+_PAYMENTS = ("amount", "amt", "price", "paid", "payment", "charge", "billed", "mrr", "betrag", "preis")
+_MONEY = (*_PAYMENTS, "total", "sales", "revenue", "value", "spen", "net")
+_SPANS = {"ms", "sec", "secs", "seconds", "mins", "minutes", "hrs", "hours", "days", "time", "duration", "age", "year"}
+_NO_MONEY = _SPANS | {"score", "rating", "km", "miles", "distance", "kg", "weight", "bytes", "lat", "lon", "percent"}
+_EVENTS = ("order", "ticket", "booking", "visit", "session", "call", "trip", "ride", "claim", "request", "appointment")
 _SIDE_SUMS = ("discount", "tax", "vat", "shipping", "freight", "profit", "margin", "cost", "balance", "tip", "fee")
 _QUANTITIES = ("quant", "qty", "units", "pieces", "menge", "anzahl")
 _CODE = r"^(\S+@\S+|[\pL#_-]*[0-9][\pL0-9_-]*)$"
@@ -39,9 +45,24 @@ _CODE = r"^(\S+@\S+|[\pL#_-]*[0-9][\pL0-9_-]*)$"
 
 def suggest_per(table: Table) -> str | None:
     """The identifier that repeats beside a date, if the table is a log."""
-    if not table.with_role("date"):
-        return None
-    return Lines(table).customer()
+    return Lines(table).customer() if day_columns(table) else None
+
+
+def day_columns(table: Table) -> list[Column]:
+    """The columns of dates or, if there are none, of day numbers."""
+    return list(table.with_role("date")) or [column for column in table.columns if numbers_days(column)]
+
+
+def may_be_money(column: Column) -> bool:
+    """Whether a column has a currency, or at least no name that gives it another unit."""
+    words = re.findall(r"[^\W_]+", column.name.lower()) + name_words(column.name)
+    return bool(column.style.currency) or _says(column.name, _PAYMENTS) or _NO_MONEY.isdisjoint(words)
+
+
+def event_noun(order: str | None) -> str:
+    """What a log without money counts, going by the name of its order column."""
+    named = next((noun for noun in _EVENTS if _says(order or "", (noun,))), None)
+    return named or ("order" if _says(order or "", _ORDERS) else "event")
 
 
 def log_warning(table: Table) -> Note | None:
@@ -79,7 +100,7 @@ class Lines:
         return self._codes[name]
 
     def days(self, date: str | None) -> np.ndarray:
-        dates = self._log[date].dates if date else None
+        dates = moments(self._log[date]) if date else None
         return np.arange(self._log.n_rows) if dates is None else pd.factorize(dates.astype("datetime64[D]"))[0]
 
     def customer(self) -> str | None:
@@ -104,10 +125,10 @@ class Lines:
     def date(self, per: str) -> str | None:
         """Of the dates that change from one line of a customer to another, the fullest, and then the earliest."""
         ranks = {}
-        for column in self._log.with_role("date"):
-            own = _agreement(self.days(column.name), self.codes(per)) > 0.999
-            if column.dates is not None and not own and not column.absent.all():
-                middle = column.dates[~column.absent].astype(np.int64).mean()
+        for column in day_columns(self._log):
+            own = column.name == per or _agreement(self.days(column.name), self.codes(per)) > 0.999
+            if (dates := moments(column)) is not None and not own and not column.absent.all():
+                middle = dates[~column.absent].astype(np.int64).mean()
                 ranks[column.name] = (round(column.absent.mean(), 1), not self._moves(column.name, per), middle)
         return min(ranks, key=ranks.__getitem__, default=None)
 
@@ -119,13 +140,17 @@ class Lines:
         who, days, ranks = self.codes(per), self.days(date), {}
         for column in self._log.columns:
             named = _says(column.name, _ORDERS) and not _says(column.name, _PARTS)
-            if column.name == per or not (_labels(column) or column.role == "text" or (named and _serial(column))):
+            if column.name in (per, date) or not (
+                _labels(column) or column.role == "text" or (named and _serial(column))
+            ):
                 continue
             codes = self.codes(column.name)
             one_day = _agreement(days, _both(who, codes)) if date else _agreement(who, codes)
             together = _agreement(codes, _both(who, days)) if date else np.nan
             # A column that differs in every line may as well number the lines, so only its name can speak for it.
-            if (named and not one_day < FIXED) or (one_day >= FIXED and together >= 0.5):
+            # And one that customers share, such as the time of day, would join orders of different days.
+            own = one_day >= FIXED and together >= 0.5 and _agreement(who, codes) >= FIXED
+            if (named and not one_day < FIXED) or own:
                 ranks[column.name] = (one_day >= FIXED, named, _distinct(codes))
         return max(ranks, key=ranks.__getitem__, default=None)
 
@@ -136,8 +161,15 @@ class Lines:
         varying = [c.name for c in self._log.columns if c.role != "constant" and c.name not in (per, date)]
         return [name for name in varying if _agreement(self.codes(name)[visits], who[visits]) >= FIXED]
 
-    def amount(self, taken: Collection[str | None]) -> tuple[str, ...]:
-        """A line's total if the log has one, or else its quantity and its price."""
+    def amount(self, taken: Collection[str | None], own: Collection[str]) -> tuple[str, ...]:
+        """A line's total if the log has one, or else its quantity and its price.
+
+        Of the customers' `own` columns only a payment can be that: a subscriber pays the same every month.
+        """
+        standing = [name for name in own if not _says(name, _PAYMENTS)]
+        return self._amount({*taken, *own}) or self._amount({*taken, *standing})
+
+    def _amount(self, taken: Collection[str | None]) -> tuple[str, ...]:
         numbers = {
             c.name: c.numbers
             for c in self._log.with_role("measure", "category")
@@ -145,7 +177,7 @@ class Lines:
         }
         counts = [name for name, values in numbers.items() if _counts(name, values)]
         sums = [name for name in numbers if name not in counts and (_says(name, _MONEY) or not self._is_rating(name))]
-        if not sums:
+        if not (sums := [name for name in sums if may_be_money(self._log[name])]):
             return ()
         sums.sort(key=lambda name: self._as_money(name, numbers[name]), reverse=True)
         quantity = max(counts, key=lambda name: _says(name, _QUANTITIES), default=None)

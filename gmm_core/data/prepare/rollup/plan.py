@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmm_core.data.prepare.rollup.days import moments
 from gmm_core.data.prepare.rollup.guess import Lines
 from gmm_core.data.table import Column, Table
 from gmm_core.errors import InputError
@@ -35,6 +36,7 @@ class RollUp:
     mix: str | None = None
     mix_levels: tuple[str, ...] = ()
     carried: tuple[str, ...] = ()  # a customer's row takes the latest value of each
+    numbered_days: bool = False  # `date` holds day numbers, such as 1 to 365
 
     @property
     def needed(self) -> tuple[str, ...]:
@@ -59,18 +61,19 @@ def plan_roll_up(log: Table, asked: PerChoices, keep: Iterable[str | None] = ())
     kept = {log[name].name for name in keep if name and name in log}
     own = lines.attributes(per.name, date)
     if asked.amount is None:
-        amount = lines.amount({per.name, date, order, mix, *kept, *own})
+        amount = lines.amount({per.name, date, order, mix, *kept}, own)
     else:
         amount = tuple(_numeric(log[name]) for name in asked.amount)
     if len(amount) > 2:
         raise InputError("An amount is one column, or two: a quantity and a price.")
     used = {per.name, date, order, mix, *amount}
     carried = tuple(name for name in log.names if name != per.name and (name in kept or name in set(own) - used))
-    return RollUp(per.name, date, amount, order, mix, _commonest(log[mix]) if mix else (), carried)
+    numbered = bool(date and log[date].dates is None)
+    return RollUp(per.name, date, amount, order, mix, _commonest(log[mix]) if mix else (), carried, numbered)
 
 
 def _dated(column: Column) -> str:
-    if column.dates is None:
+    if moments(column) is None:
         raise InputError(f"Column '{column.name}' was not read as dates. Give it the role 'date', or choose another.")
     return column.name
 

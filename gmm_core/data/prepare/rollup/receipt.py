@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from gmm_core.data.phrases import percent
+from gmm_core.data.prepare.rollup.days import day_in_words
 from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.prepare.rollup.sums import NEVER
 from gmm_core.data.wording import counted, quoted
@@ -17,16 +18,17 @@ STRAY_DAYS = 90  # from the last purchase to the log's last day, or between the 
 
 def receipt(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) -> list[Note]:
     """`lines` counts the log's lines by kind, and `day` is the one that recency counts from."""
-    as_of = np.datetime64(day, "D")
+    as_of = day_in_words(day, plan.numbered_days)
     told = [f"Made one row for each '{plan.per}': {len(customers):,} from {counted(lines['used'], 'line')}."]
     if plan.amount:
         told.append(f"A line's amount is {' times '.join(quoted([name]) for name in plan.amount)}.")
     else:
-        told.append("No column was taken for an amount, so every line counts as a purchase.")
+        told.append("No column was taken for an amount, so only how lately and how often count.")
     if plan.order:
         told.append(f"An order is the lines with the same '{plan.order}'.")
     else:
-        told.append(f"An order is the lines with the same '{plan.date}'." if plan.date else "Each line is an order.")
+        same = f"With no order number, each one's lines with the same '{plan.date}' are one order."
+        told.append(same if plan.date else "Each line is an order.")
     if plan.date and day != NEVER:
         told.append(f"Recency and tenure count the days from '{plan.date}' to {as_of}.")
     notes = [Note("roll-up", " ".join(told))]
@@ -64,7 +66,7 @@ def _doubts(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) ->
     usual_end = latest[-2] if len(latest) > OUTSIZED else day
     if day - usual_end > STRAY_DAYS:
         doubts.append(
-            f"Nearly all purchases end by {np.datetime64(int(usual_end), 'D')}, long before the day that recency "
-            "counts from. If that is a stray date, set the as-of day."
+            f"Nearly all purchases end by {day_in_words(int(usual_end), plan.numbered_days)}, long before the day "
+            "that recency counts from. If that is a stray date, set the as-of day."
         )
     return doubts

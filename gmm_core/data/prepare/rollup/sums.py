@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from gmm_core.data.cells import as_text, blanked, truth
 from gmm_core.data.levels import level_key, recoded
+from gmm_core.data.prepare.rollup import days
 from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.table import Column, Table
 
@@ -38,7 +39,7 @@ class Sums:
 
 def summed(plan: RollUp, as_of: int | None, log: Table) -> Sums:
     """Sum up the lines to the day `as_of`. A purchase is a line with a positive amount, or any if there are none."""
-    moments = log[plan.date].dates if plan.date else None
+    moments = days.moments(log[plan.date]) if plan.date else None
     dated = np.zeros(log.n_rows, bool) if moments is None else ~np.isnat(moments)
     day = np.where(dated, 0 if moments is None else moments.astype("datetime64[D]").view(np.int64), NEVER)
     amount = np.ones(log.n_rows)
