@@ -109,8 +109,10 @@ def test_a_mixture_of_factors_is_a_plain_mixture_of_all_the_columns(data, code):
         x = data.values[i]
         assert density[i] == pytest.approx(logsumexp(plain_joint(lifted, x, data.codes[i])), abs=1e-9)
         if not np.isnan(x).any():
-            noise = multivariate_normal(factors.centre @ outside, factors.noise).logpdf(x @ outside)
-            assert density[i] == pytest.approx(inner[i] + noise, abs=1e-9)
+            noise = multivariate_normal(np.zeros(2), factors.noise).logpdf(
+                (x - factors.centre) / factors.scale @ outside
+            )
+            assert density[i] == pytest.approx(inner[i] + noise - np.log(factors.scale).sum(), abs=1e-9)
 
 
 def test_the_constraint_holds_and_no_stricter_one(data, start):
