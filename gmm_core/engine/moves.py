@@ -96,6 +96,34 @@ def merged(mixture: Mixture, k: int) -> Mixture:
     return mixture
 
 
+def traded(mixture: Mixture, doubled: Mixture, count: int) -> list[Mixture]:
+    """Join the two components that overlap most, and replace another by its halves in `doubled`, K and K apart.
+
+    One start for each of the `count` components whose halves lie farthest apart (after Ueda et al. 2000). Unlike
+    `merged`, this ignores their sizes, and so parts two small groups at the expense of a large one that is cut in two.
+    """
+    k, (a, b) = mixture.k, _near_pairs(mixture)
+    pair = _apart(mixture, a, b).argmin(0, keepdims=True)
+    others = np.setdiff1d(np.arange(k), [a[pair], b[pair]])
+    starts = []
+    for j in others[np.argsort(-_apart(doubled, others, others + k), kind="stable")[:count]]:
+        lines = [
+            mixture.table[others[others != j]],
+            doubled.table[[j, j + k]],
+            _joined(mixture, a[pair], b[pair]).table,
+        ]
+        starts.append(mixture.with_table(np.vstack(lines)))
+        starts[-1].weights[:] /= starts[-1].weights.sum()
+    return starts
+
+
+def _apart(mixture: Mixture, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """What a row of each pair would lose if the pair were joined, less what its labels cost."""
+    joined, own = _joined(mixture, a, b), _entropy(mixture)
+    part = np.clip(mixture.weights[a] / joined.weights, 1e-12, 1 - 1e-12)
+    return (_entropy(joined) - own[a] - own[b]) / joined.weights + part * np.log(part) + (1 - part) * np.log(1 - part)
+
+
 def _near_pairs(mixture: Mixture) -> tuple[np.ndarray, np.ndarray]:
     """All pairs, or among many components the nearest few for each."""
     a, b = np.nonzero(np.tri(mixture.k, k=-1, dtype=bool))

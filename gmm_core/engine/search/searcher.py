@@ -22,6 +22,7 @@ from gmm_core.errors import InputError
 
 RACE_ROWS, MIDDLE_ROWS = 4096, 32_768
 HEAT, FINAL = 6, 15  # steps in a race's first and second round
+LLOYD_STEPS = (4, 4, 0, 0, 20, 20, 0, 20)  # of the starts in turn: settled ones win among touching groups
 RACE_TOL = 2e-5
 PACE = 0.005  # a run stops when a cycle gains less than this share of the BIC that it is behind
 THREAD_WORK = 1e6  # rows x cost x components, below which handing runs to other threads costs more than it saves
@@ -158,9 +159,7 @@ class Searcher:
                 many = self.starts.clustered(2 * k + i // 4, structure, rng, whitened=i % 8 == 6)
                 starts.append(moves.merged(self.run(many, max_iter=HEAT, give_up=False).mixture, k))
             else:
-                starts.append(
-                    self.starts.clustered(k, structure, rng, whitened=i % 2 == 1, steps=0 if i % 4 == 3 else 4)
-                )
+                starts.append(self.starts.clustered(k, structure, rng, whitened=i % 2 == 1, steps=LLOYD_STEPS[i % 8]))
         return starts
 
     def grown(self, mixture: Mixture, rng: np.random.Generator, splits: int, thorough: bool) -> list[Mixture]:
@@ -180,8 +179,11 @@ class Searcher:
         starts = self.grown(moves.merged(mixture, mixture.k - 1), rng, 2, True)
         axes = moves.principal_axes(mixture, self.summary.scale)[: 1 if is_diagonal(mixture.structure) else 2]
         for axis in axes if self.rows >= 4 * mixture.k * (mixture.d + 2) else ():
-            doubled = moves.split(mixture, np.arange(mixture.k), axis, rng)
-            starts.append(moves.merged(self.run(doubled, max_iter=HEAT, give_up=False).mixture, mixture.k))
+            doubled = self.run(
+                moves.split(mixture, np.arange(mixture.k), axis, rng), max_iter=HEAT, give_up=False
+            ).mixture
+            starts.append(moves.merged(doubled, mixture.k))
+            starts += moves.traded(mixture, doubled, 1)
         return starts
 
     def _best_on_sample(self, k: int, structure: str, n_init: int) -> Fit:
