@@ -101,9 +101,9 @@ def _reserved(table: Table, choices: Choices) -> set[str]:
 
 
 def _offered(table: Table, choices: Choices) -> list[Column]:
-    """The columns that the user named, or else all but those left out."""
+    """The columns that the user named, or else all but those left out. Amounts are judged within their currency."""
     spared = _reserved(table, choices) | {table[name].name for name in choices.exclude}
-    named = [table[name] for name in choices.columns] or [column for column in table.columns if not column.left_out]
+    named = [table[name] for name in choices.columns] or [c for c in table.columns if c.priced_by or not c.left_out]
     return [column for column in dict.fromkeys(named) if column.name not in spared]
 
 

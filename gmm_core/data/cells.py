@@ -39,6 +39,7 @@ class Grid:
     first_line: int = 1  # of the first row
     header: tuple[str, ...] = ()  # as in Reading
     missing: tuple[str, ...] = ()  # markers that the file itself declares, as in ReadOptions
+    aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)  # as in Column, by its name
 
 
 def is_text(cells: Cells) -> bool:

@@ -11,12 +11,20 @@ from gmm_core.data.cells import Cells, among, as_text
 from gmm_core.data.numbers import number_text
 
 BARE_NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
+_SHORT = 12  # characters; a longer number is hardly ever exact in single precision by chance
+
+
+def level_text(value: float) -> str:
+    """A number as a level. One that single precision has blurred, as in 0.10000000149011612, is as it was typed."""
+    text = number_text(value)
+    is_blurred = len(text) > _SHORT and abs(value) < 1e6 and float(np.float32(value)) == value
+    return number_text(float(str(np.float32(value)))) if is_blurred else text
 
 
 def level_key(level: str) -> str:
     """What two spellings of one level share, whatever their case, spaces, width or trailing zeros."""
     key = " ".join(unicodedata.normalize("NFKC", level).casefold().split())
-    return number_text(float(key)) if BARE_NUMBER.fullmatch(key) else key
+    return level_text(float(key)) if BARE_NUMBER.fullmatch(key) else key
 
 
 def recoded(codes: np.ndarray, new_codes: list[int] | np.ndarray) -> np.ndarray:
@@ -27,7 +35,7 @@ def recoded(codes: np.ndarray, new_codes: list[int] | np.ndarray) -> np.ndarray:
 def number_levels(numbers: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
     """Codes with -1 for NaN, and the levels in rising order."""
     codes, values = pd.factorize(numbers, sort=True)
-    return codes.astype(np.int32), tuple(map(number_text, values))
+    return codes.astype(np.int32), tuple(map(level_text, values))
 
 
 def text_levels(

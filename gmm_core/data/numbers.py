@@ -17,12 +17,15 @@ _CODES += "|TL|Ft|руб\\.?|kr\\.?|Rs\\.?|zł|Kč"
 _MONEY = rf"(?:[A-Z]{{0,2}}\$|[{_SIGNS}\\]|(?:{_CODES}) ?)"  # a yen sign saved as cp932 reads as a backslash
 _MINUS = "-−–▲△"
 _BEFORE = rf"^(?:' *)?(?:{_MONEY} ?)?[{_MINUS}+(]? ?(?:{_MONEY} *)?"
-_AFTER = (
-    rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep]| ?[CD][Rr])?$"  # or a footnote, estimate, credit or debit
-)
+# A currency, or the mark of a footnote, an estimate, a credit or a debit.
+_AFTER = rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep]| ?[CD][Rr]| ?\([CD][Rr]\))?$"
 _AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ+()%' *bep"
 _NOTHING = rf"^(?:{_MONEY} *-|- *{_MONEY})$"  # zero, in a spreadsheet's accounting format
 _INFINITE = r"^[-+]?(?i:inf|infinity|∞)$"
+CLOCK = "h:mm:ss"  # the unit of durations, which are read as days, as a spreadsheet holds them
+DURATION = re.compile(
+    r"^(?P<sign>-?)(?:(?P<d>\d{1,6}) days?,? \+?)?(?P<h>\d{1,7}):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
+)
 
 
 def _pattern(decimal: str) -> str:
@@ -47,7 +50,7 @@ class NumberStyle:
     """How a column writes its numbers."""
 
     decimal: str = "."
-    unit: str = ""  # a word after every number, as in "12 kg"
+    unit: str = ""  # a word after every number, as in "12 kg" or "7 / 10"; or CLOCK
     currency: str = ""  # amounts in any other are not read
 
 
@@ -143,8 +146,18 @@ def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
             values[rows], left[rows] = found
     if left.any():
         others = pc.dictionary_encode(cells.filter(left), "encode").combine_chunks()
-        values[left] = _written_numbers(tidied(others.dictionary, style.unit), style)[others.indices.to_numpy()]
+        text = tidied(others.dictionary, style.unit)
+        read = _durations(text) if style.unit == CLOCK else _written_numbers(text, style)
+        values[left] = read[others.indices.to_numpy()]
     return values, bare and not left.any()
+
+
+def _durations(text: Cells) -> np.ndarray:
+    sign, *parts = pc.extract_regex(text, DURATION.pattern).flatten()
+    days, hours, minutes, seconds = (_floats(pc.utf8_lpad(part, 1, "0")) for part in parts)
+    minus = np.where(truth(pc.equal(sign, "-")), -1, 1)  # Python's "-1 day, 23:00:00" is an hour short of nothing
+    clock = (hours * 3600 + minutes * 60 + seconds) / 86_400
+    return np.where(days > 0, minus * days + clock, minus * clock)
 
 
 def _floats(cells: Cells) -> np.ndarray:
@@ -187,7 +200,7 @@ def _written_numbers(text: Cells, style: NumberStyle) -> np.ndarray:
         fitting = [currency_of(sign) in ("", style.currency) for sign in signs.dictionary.to_pylist()]
         valid = valid & np.append(fitting, True)[signs.indices.fill_null(-1).to_numpy()]
     digits = blanked(text, ~valid)
-    negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|-$|D[Rr]$"))
+    negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|-$|D[Rr]\)?$"))
     if pc.any(pc.match_substring_regex(digits, r"[rsб]\.")).as_py():
         digits = pc.replace_substring_regex(digits, r"(kr|Rs|руб)\.", "")
     digits = pc.utf8_trim(digits, _AFFIXES)

@@ -39,6 +39,8 @@ class Column:
     unread: np.ndarray | None = None  # true where something was typed that is no number or date; None if nowhere
     left_out: str = ""  # why it is no feature by default, whatever its role
     question: str = ""  # from a second header row, or a statistics package's label
+    aliases: tuple[str, ...] = ()  # what each row of the header alone would call it
+    priced_by: str = ""  # the column that names each amount's currency, if their sizes differ by it
 
     @property
     def style(self) -> NumberStyle:
@@ -136,12 +138,13 @@ class Table:
         return {column.name: column for column in self.columns}
 
     def find(self, name: str) -> Column | None:
-        """The column of that name, or the only one whose name or question differs from it just in case or spaces."""
+        """The column of that name, or the only one whose name, question or alias is that but for case or spaces."""
         if name in self._by_name:
             return self._by_name[name]
         key = level_key(name)
         alike = [column for column in self.columns if level_key(column.name) == key]
         alike = alike or [column for column in self.columns if column.question and level_key(column.question) == key]
+        alike = alike or [column for column in self.columns if key in map(level_key, column.aliases)]
         return alike[0] if len(alike) == 1 else None
 
     def __contains__(self, name: str) -> bool:

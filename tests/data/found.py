@@ -490,6 +490,65 @@ def a_first_row_with_a_very_long_cell(rng):
     return Found(text(table(["note", "a"], ["word, " * 40_000, *["short"] * (N - 1)], a)), {"a": a})
 
 
+def _entries(rng, first=(), last=(), day="%d %b %Y"):
+    paid = money(rng, 3, 90)
+    left = (9000.25 - paid.cumsum()).round(2)
+    rows = table(["Date", "Details", "Paid", "Balance"], days(day), rng.choice(["Card", "Rent"], N), paid, left)
+    rows = [rows[0], *first, *rows[1:], *([left[-1] if cell is None else cell for cell in row] for row in last)]
+    return Found(text(rows), {"Paid": paid, "Balance": left})
+
+
+ENDS = {
+    "undated balances": {"first": [["", "Opening balance", "", 9000.25]], "last": [["", "Closing balance", "", None]]},
+    "a dated opening balance": {"first": [["01 Jan 2024", "Beginning balance as of 01/01/2024", "", 9000.25]]},
+    "a closing balance in other words": {"last": [["", "Kontostand", "", None]]},
+    "a rule in every column": {"last": [["*******"] * 4, [], ["Summary"], ["Paid", "", "In", "Out"]]},
+}
+for title, ends in ENDS.items():
+    CASES[title] = lambda rng, ends=ends: _entries(rng, **ends)
+
+
+@case
+def an_undated_payment_and_a_balance_transfer(rng):
+    found = _entries(rng, [["01 Jan 2024", "Balance transfer", 5.5, 9000.25]], [["", "Pending", 7.25, ""]])
+    return Found(found.content, {"Paid": np.r_[5.5, found.values["Paid"], 7.25]}, N + 2)
+
+
+@case
+def debits_in_brackets(rng):
+    a = (money(rng) - 2000).round(2)
+    return Found(text(table(["a", "b"], [f"{abs(v):,} ({'Dr' if v < 0 else 'Cr'})" for v in a], money(rng))), {"a": a})
+
+
+@case
+def durations_and_times_of_day(rng):
+    long, short, day = rng.integers(200_000, size=N), rng.integers(3000, size=N), rng.integers(86_400, size=N)
+    columns = [[f"{v // 3600}:{v // 60 % 60:02}:{v % 60:02}" for v in x] for x in (long, short, day, day)]
+    columns.append([str(timedelta(seconds=int(v) - 50_000)) for v in long])
+    wanted = {"a": long, "b": short, "Call duration": day, "late": long - 50_000}
+    rows = table(["a", "b", "Call duration", "at", "late"], *columns)
+    return Found(text(rows), {name: seconds / 86_400 for name, seconds in wanted.items()} | {"at": "text"})
+
+
+@case
+def scores_out_of_ten(rng):
+    a = rng.integers(11, size=N)
+    return Found(text(table(["Score", "b"], [f"{v}.00 / 10" for v in a], money(rng))), {"Score": a})
+
+
+@case
+def payments_beside_their_currency(rng):
+    dollars, code = rng.lognormal(4, 1, N).round(2), rng.choice(["usd", "eur", "jpy"], N)
+    rows = table(["Amount", "Currency", "Converted"], dollars * np.where(code == "jpy", 150, 1), code, dollars)
+    return Found(text(rows), {"Converted": dollars})
+
+
+@case
+def channels_described_above_a_rule(rng):
+    a, top = money(rng), f"Samples,{N},{N}\nUnit label,Volts,Volts\n***End***,,\n"
+    return Found(text(table(["X", "V0", "V1"], np.arange(N) / 100, a, money(rng)), top=top), {"V0": a})
+
+
 @case
 def a_statistics_office_table(rng):
     people = rng.integers(1e6, 9e6, N)

@@ -1,11 +1,16 @@
 """A later file is read as the fitted one was, and a doubt's other choice takes one step."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from gmm_core import fit_anomalies
+from gmm_core.data.levels import level_key
 from gmm_core.data.options import ReadOptions
-from gmm_core.data.read.tables import read_as, read_table
+from gmm_core.data.prepare.recipe import Choices, learn_recipe
+from gmm_core.data.read.tables import read_as, read_table, table_from_frame
 from gmm_core.errors import InputError
+from tests.data.found import CASES
 
 RNG = np.random.default_rng(0)
 
@@ -110,3 +115,33 @@ def test_own_columns_are_left_out_only_beside_their_sign():
     assert left_out("x,segment,segment_probability") == ["segment", "segment_probability"]
     assert left_out("p_value,anomaly_score_new,x") == ["p_value", "anomaly_score_new"]
     assert left_out("segment,duration,p_value") == []
+
+
+def test_a_column_answers_to_each_row_of_its_header():
+    table = read_table(b"id,How was it?,,,Age\n,Food,Music,Queues,Response\n" + b"a,1,2,3,40\nb,2,3,4,50\n" * 4)
+    found = [table[name].name for name in ("How was it?", "Music", "Column 4")]
+    assert found == ["How was it? Food", "How was it? Music", "How was it? Queues"]
+
+
+def test_a_wide_title_adds_no_columns():
+    table = read_table(CASES["a_logger_with_units_and_processing"](np.random.default_rng(0)).content)
+    assert table.names == ("TIMESTAMP", "RECORD", "BattV", "AirT")
+
+
+def test_single_precision_levels_are_shown_as_typed():
+    table = table_from_frame(pd.DataFrame({"dose": np.float32([0.1, 0.7] * 6)}))
+    assert table["dose"].levels == ("0.1", "0.7")
+    assert level_key("0.10000000149011612") == level_key("0.1") != level_key("0.10000000149")
+
+
+def test_amounts_in_several_currencies_make_no_segments_but_are_watched():
+    rng = np.random.default_rng(0)
+    code = rng.choice(["USD", "JPY"], 300)
+    amounts = (rng.lognormal(4, 0.3, 300) * np.where(code == "JPY", 150, 1)).round()
+    amounts[0], code[0] = 8000, "USD"  # ordinary in yen
+    frame = pd.DataFrame({"amount": amounts, "currency": code, "weight": rng.normal(9, 1, 300)})
+    table = table_from_frame(frame)
+    assert table["amount"].priced_by == "currency" and not table["weight"].left_out
+    assert "amount" not in learn_recipe(table, Choices()).features
+    assert not table_from_frame(frame, options=table.doubts[0].applied(ReadOptions()))["amount"].left_out
+    assert fit_anomalies(frame).rows["anomaly_score"].idxmax() == 0

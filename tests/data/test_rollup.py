@@ -197,3 +197,11 @@ def test_a_wrong_column_is_named(asked, message):
 def test_a_wrong_day_is_named(as_of, message):
     with pytest.raises(InputError, match=message):
         roll_up(Whole(table_from_frame(LOG)), RollUp("Customer", "Date"), as_of)
+
+
+def test_money_in_several_currencies_is_not_fitted():
+    rng = np.random.default_rng(0)
+    code = rng.choice(["USD", "JPY"], 200)
+    amounts = (rng.lognormal(3, 0.5, 200) * np.where(code == "JPY", 150, 1)).round(2)
+    lines = pd.DataFrame({"Customer": rng.integers(40, size=200), "Amount": amounts, "Currency": code})
+    assert rolled(lines)["monetary"].left_out

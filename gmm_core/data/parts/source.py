@@ -116,24 +116,6 @@ class InParts:
             results = list(self._runner.map(task, list(enumerate(self._parts)), lambda done: progress(done, "Scoring")))
         return _sum(counts for counts, _ in results), set().union(*(added for _, added in results))
 
-    def held(self, prepare: Callable[[Table], Any], progress: Progress) -> "Held":
-        """Read and prepare every piece once, for work that takes many passes."""
-        task = partial(self._results, partial(_on_table, prepare))
-        handles = self._runner.hold(task, self._parts, lambda done: progress(done, "Preparing the rows"))
-        return Held(self._runner, handles, self.n_rows)
-
-
-@dataclass(frozen=True)
-class Held:
-    """Prepared pieces that stay where they were read."""
-
-    runner: Runner
-    handles: list[Any]
-    n_rows: int
-
-    def total(self, work: Callable[[Any], Any]) -> Any:
-        return _sum(self.runner.map(partial(_total, partial(map, work)), self.handles, lambda done: None))
-
 
 Source = Whole | InParts
 
@@ -198,7 +180,7 @@ def _like(template: Column, cells: Cells, decimal: str | None, options: ReadOpti
         and column.unread.sum() > max(1, len(cells) / 2)
     ):
         raise InputError(f"Column '{how.name}' holds numbers in the other parts, but not here, or in another style.")
-    return replace(column, left_out=template.left_out, question=template.question)
+    return replace(column, left_out=template.left_out, question=template.question, aliases=template.aliases)
 
 
 def _listed(results: Callable[[Any], Iterator[Any]], item: Any) -> list[Any]:
@@ -207,10 +189,6 @@ def _listed(results: Callable[[Any], Iterator[Any]], item: Any) -> list[Any]:
 
 def _total(results: Callable[[Any], Iterator[Any]], item: Any) -> Any:
     return _sum(results(item))
-
-
-def _on_table(prepare: Callable[[Table], Any], piece: Piece) -> Any:
-    return prepare(piece.table)
 
 
 def _export(

@@ -176,6 +176,7 @@ def _merged(grids: list[Grid], paths: list[Path]) -> Grid:
         questions=grids[0].questions,
         header=grids[0].header,
         missing=grids[0].missing,
+        aliases=grids[0].aliases,
     )
 
 

@@ -1,5 +1,6 @@
 """A first look at each column: a sample, its decimal mark, and its numbers if it holds any."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,8 @@ import pyarrow as pa
 from gmm_core.data.cells import NUMBER_MARKERS, Cells, holds_numbers, is_text, marked, sample_of
 from gmm_core.data.levels import level_key
 from gmm_core.data.numbers import (
+    CLOCK,
+    DURATION,
     Evidence,
     NumberStyle,
     common_unit,
@@ -30,6 +33,8 @@ STRAY_SHARE = 0.1  # of the cells may be something else, in a column of numbers 
 OVERRULING_SHARE = 0.2  # of the cells with a mark must prove it, to go against a model's: a few typing slips do not
 TEXT_SAMPLE, TYPED_SAMPLE = 1000, 200  # cells. Typed ones have no spelling to learn
 _THREADED_ROWS = 20_000
+_OUT_OF = re.compile(r"\d( / \d+)$")
+_LASTING = re.compile(r"(?i)duration|elapsed|length|spent|taken|worked|dauer|durée|duración")
 
 
 @dataclass(frozen=True)
@@ -92,10 +97,29 @@ def look_at(name: str, cells: Cells, options: ReadOptions, known: ColumnReading 
         sample = sample_of(cells.filter(~marked(cells, missing))).to_pylist()
     shapes = shapes_of(sample)
     if not is_text(cells):
-        return Draft(name, cells, sample, shapes, NumberStyle(), known=known)
-    if unit := (known.unit if known else "") or common_unit(Counter(shapes)):
-        shapes = [shape.replace(unit, "").strip() for shape in shapes]
+        style = NumberStyle(unit=CLOCK if pa.types.is_duration(cells.type) else "")
+        return Draft(name, cells, sample, shapes, style, known=known)
+    unit = (known.unit if known else "") or _unit(name, sample, shapes, (name, "measure") in options.roles)
+    if unit == CLOCK and known and known.unit != CLOCK:
+        unit = ""
+    if unit == CLOCK:
+        shapes = [DURATION.sub("1", shape) for shape in shapes]
+    elif unit:
+        shaped = shapes_of([unit])[0]
+        shapes = [shape.replace(shaped, "").strip() for shape in shapes]
     return Draft(name, cells, sample, shapes, NumberStyle(unit=unit), decimal_evidence(sample, shapes), known)
+
+
+def _unit(name: str, sample: list[str], shapes: list[str], is_measure: bool) -> str:
+    """What follows the numbers: a word or a top score. Or CLOCK, for clock readings that are no times of day."""
+    counts = Counter(shapes)
+    if 2 * sum(count for shape, count in counts.items() if DURATION.match(shape)) > len(shapes):
+        hours = [np.inf if found["d"] else int(found["h"]) for found in map(DURATION.match, sample) if found]
+        lasts = np.mean(np.greater(hours, 24)) > 0.01 or np.mean(np.equal(hours, 0)) > 0.5 if hours else False
+        return CLOCK if lasts or is_measure or _LASTING.search(name) else ""
+    if sample and (top := _OUT_OF.search(sample[0])) and all(cell.endswith(top[1]) for cell in sample):
+        return top[1].strip()
+    return common_unit(counts)
 
 
 def proven_marks(drafts: list[Draft]) -> Counter[str]:

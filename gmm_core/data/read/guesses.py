@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from gmm_core.data.cells import MARKERS, among, holds_dates, sample_of
+from gmm_core.data.numbers import CLOCK
 from gmm_core.data.options import ColumnReading, ReadOptions
 from gmm_core.data.read import roles
 from gmm_core.data.read.columns import column_of, date_column, is_code
@@ -103,8 +103,8 @@ def _numbers(
     if how.fill_codes:
         seen &= ~is_code(draft.numbers, draft.cells, how.fill_codes)
     values = draft.numbers if seen.all() else draft.numbers[seen]
-    if guess is None and pa.types.is_duration(draft.cells.type) and len(values) and values.min() < values.max():
-        guess = Guess("measure", "durations, in days")
+    if guess is None and how.unit == CLOCK:
+        guess = roles.duration_role(values)
     guess = guess or roles.number_role(draft.name, values, draft.shapes, first)
     if guess.role in ("id", "text"):  # 999 is an identifier like any other
         how = replace(how, fill_codes=())

@@ -24,8 +24,9 @@ _SURVEY_SIGN = re.compile(
 )
 _SURVEY_OWN = re.compile(
     rf"{_SURVEY_SIGN.pattern}|(start|end|recorded|submit)(date|time)(utc)?|status|progress|finished|ipaddress|userlanguage"
-    r"|duration|(time|seconds)(taken|spent|tocomplete)(seconds)?|(interview|total)time|latitude|longitude|startlanguage|seed"
-    r"|lastpageseen|recipient\w+|externalreference|qrecaptchascore|qrelevantid\w+|\w*(firstclick|lastclick|pagesubmit|clickcount)"
+    r"|duration|(time|seconds)(taken|spent|tocomplete)(seconds)?|(interview|total)time|grouptime\d+|latitude|longitude"
+    r"|startlanguage|seed|lastpageseen|recipient\w+"
+    r"|externalreference|qrecaptchascore|qrelevantid\w+|\w*(firstclick|lastclick|pagesubmit|clickcount)"
 )
 
 

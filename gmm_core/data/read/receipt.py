@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gmm_core.data.cells import NUMBER_MARKERS, as_text, is_text
-from gmm_core.data.numbers import currency_of, is_number, number_text
+from gmm_core.data.numbers import is_number, number_text
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.columns import is_code
 from gmm_core.data.read.drafts import Draft, markers, proven_marks
@@ -48,11 +48,6 @@ def number_notes(pairs: Pairs) -> list[Note]:
         notes.append(
             Note("numbers", f"Read numbers through their signs, units or thousands marks in {quoted(signed)}.")
         )
-    for draft, column in pairs:
-        codes = {currency_of(level.upper()) for level in column.levels if len(level) <= 3} - {""}
-        if read and len(codes) > 1 and 2 * len(codes) > len(column.levels) and not draft.known:
-            text = f"'{column.name}' names several currencies ({listed(column.levels)}), and no amount is converted."
-            notes.append(Note("currencies", f"{text} Convert them first, or fit each currency by itself.", True))
     return notes
 
 

@@ -105,6 +105,14 @@ def number_role(name: str, values: np.ndarray, shapes: list[str], first: bool) -
     return Guess("measure", "numbers")
 
 
+def duration_role(days: np.ndarray) -> Guess:
+    if not len(days) or days.min() == days.max():
+        return level_role(min(len(days), 1))
+    if len(days) >= 20 and _keeps_time(days):
+        return Guess("id", "a clock that rises from row to row", "measure")
+    return Guess("measure", "durations, in days")
+
+
 def on_a_rating_scale(column: np.ndarray, neighbours: list[np.ndarray]) -> bool:
     """Whether a column with few values tops out where several neighbouring ratings do, and so is one of them."""
     top = np.nanmax(column)

@@ -10,6 +10,7 @@ import pandas as pd
 from gmm_core.data.cells import Grid, frame_cells
 from gmm_core.data.options import AUTOMATIC, Reading, ReadOptions, check_width
 from gmm_core.data.read import receipt
+from gmm_core.data.read.currencies import with_currencies
 from gmm_core.data.read.drafts import each, look_at_all, with_numbers
 from gmm_core.data.read.fill_codes import table_fill_codes
 from gmm_core.data.read.formats.grids import check_size, content_of, read_grid
@@ -88,12 +89,14 @@ def interpret(grid: Grid, name: str, digest: str, options: ReadOptions, guess_ro
     codes, kept_codes = table_fill_codes(drafts, options)
     judged = each(lambda j: judge(drafts[j], codes[j], j == 0, options), range(len(drafts)), n)
     columns, unused = _described(with_ratings([column for column, _ in judged], drafts, options), grid, options)
+    columns, money_notes, money_doubts = with_currencies(columns, drafts, options)
     pairs = list(zip(drafts, columns, strict=True))
     code_notes, code_doubts = receipt.fill_code_doubts(pairs, options)
     amounts = {column.name for column in columns if column.role in ("measure", "category")}
-    doubts += receipt.decimal_doubts(pairs, separator, options) + [d for d in kept_codes if d.column in amounts]
+    doubts += money_doubts + receipt.decimal_doubts(pairs, separator, options)
+    doubts += [doubt for doubt in kept_codes if doubt.column in amounts]
     doubts += code_doubts + [d for (_, found), c in zip(judged, columns, strict=True) if not c.left_out for d in found]
-    notes = [*grid.notes, *aside.notes, *renamed, *receipt.number_notes(pairs), *code_notes]
+    notes = [*grid.notes, *aside.notes, *renamed, *receipt.number_notes(pairs), *money_notes, *code_notes]
     notes += receipt.marker_notes(columns, options) + receipt.tick_notes(columns) + unused
     notes += [note for found in each(lambda c: receipt.column_notes(c, options), columns, n) for note in found]
     notes += [doubt.note for doubt in doubts if doubt.note.warns]
@@ -109,8 +112,13 @@ def _described(columns: list[Column], grid: Grid, options: ReadOptions) -> tuple
     """The columns with their questions, and marked if they are no features. One with a role from the user is."""
     reasons, chosen = left_out([column.name for column in columns]), dict(options.roles)
     columns = [
-        replace(c, question=grid.questions.get(typed, ""), left_out="" if c.name in chosen else reasons.get(c.name, ""))
-        for c, typed in zip(columns, grid.names, strict=True)
+        replace(
+            column,
+            question=grid.questions.get(typed, ""),
+            aliases=grid.aliases.get(typed, ()),
+            left_out="" if column.name in chosen else reasons.get(column.name, ""),
+        )
+        for column, typed in zip(columns, grid.names, strict=True)
     ]
     notes = []
     for reason in dict.fromkeys(reasons.values()):

@@ -46,6 +46,6 @@ def _likeliest(table: Table) -> Column | None:
     for column in table.with_role("measure"):
         words = name_words(column.name)
         places = [place for place, word in enumerate(_SUMS + _SUMS_TOO) if word in words]
-        if places and _NO_SUMS.isdisjoint(words):
+        if places and not column.priced_by and _NO_SUMS.isdisjoint(words):
             ranks[column] = (places[0], "total" not in words, len(words))
     return min(ranks, key=ranks.__getitem__, default=None)

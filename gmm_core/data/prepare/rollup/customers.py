@@ -21,6 +21,7 @@ from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.prepare.rollup.receipt import receipt
 from gmm_core.data.prepare.rollup.shelves import shelved
 from gmm_core.data.prepare.rollup.sums import Sums, merged, summed
+from gmm_core.data.read.currencies import MIXED
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Column, Table
 from gmm_core.data.wording import counted, quoted
@@ -60,7 +61,9 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
         column = _column(
             name, "measure", "worked out from the log", pa.chunked_array([pa.array(values, from_pandas=True)])
         )
-        columns.append(replace(column, left_out=_LEFT_OUT.get(name, ""), question=titles[name]))
+        if name == "monetary" and (currency := max(log[factor].priced_by for factor in plan.amount)):
+            column = replace(column, left_out=MIXED, priced_by=currency)
+        columns.append(replace(column, left_out=_LEFT_OUT.get(name, column.left_out), question=titles[name]))
     for j, name in enumerate(plan.carried):
         column = _column(names[j + 1], log[name].role, "the latest value in the log", customers[f"value {j}"])
         columns.append(replace(column, left_out="it says who a customer is, and not how they buy"))

@@ -62,9 +62,11 @@ class Layout:
         if self.table.labels:
             decided["sheet"] = self.table.label
         notes = notes if first_line else self.header.notes + notes
+        header = self.header
         return Grid(
-            self.names, cells, notes, decided, self.table.labels, self.header.questions, line, self.header.digests
-        )
+            self.names, cells, notes, decided, self.table.labels, header.questions, line, header.digests,
+            aliases=header.aliases,
+        )  # fmt: skip
 
 
 def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:

@@ -175,7 +175,8 @@ def _grid(rows: list[list[Any]], name: str, sheets: tuple[str, ...], options: Re
         label for sheet in sheets for label in (table.labels if sheet == name and table.labels else [sheet])
     )
     decided: dict[str, str | int] = {"sheet": table.label or name, "header_line": header.line}
-    return Grid(names, cells, notes, decided, offered, header.questions, header.first_data_line, header.digests)
+    line = header.first_data_line
+    return Grid(names, cells, notes, decided, offered, header.questions, line, header.digests, aliases=header.aliases)
 
 
 def _head(rows: list[list[Any]], places: range, most: int) -> list[Row]:

@@ -160,7 +160,7 @@ def _footnotes(grid: Grid, rows: np.ndarray, empty: np.ndarray) -> np.ndarray:
     if not len(breaks) and not _is_short(_rows_at(grid, last[-1:])[0], width):
         return rows[:0]
     tail = _rows_at(grid, last)
-    rules = [i for i, row in enumerate(tail) if row.filled == 1 and _RULE.fullmatch(row.cells[0])]
+    rules = [i for i, row in enumerate(tail) if all(map(_RULE.fullmatch, filter(None, row.cells)))]
     for start in sorted({*np.searchsorted(last, breaks).tolist(), *rules}):
         if start > 2 and _is_legend(tail[start:], Body(tail[:start])):
             last, tail = last[:start], tail[:start]

@@ -31,6 +31,7 @@ class Header:
     notes: list[Note] = field(default_factory=list)
     questions: dict[str, str] = field(default_factory=dict)  # by name
     digests: tuple[str, ...] = ()  # of the row of names, and then of the others
+    aliases: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by name: what each row alone would call it
 
 
 def find_header(rows: list[Row], line: int | None, reading: Reading | None = None) -> Header:
@@ -62,7 +63,7 @@ def find_header(rows: list[Row], line: int | None, reading: Reading | None = Non
 
 def _heads(above: Row, names: Row, body: Body) -> bool:
     """Whether the row above the names is a part of the header, and no title."""
-    return above.filled > 1 and (
+    return 1 < above.filled <= max(names.extent, body.extent) and (
         body.is_names(above) or (bool(above.cells[0]) > bool(names.cells[0]) and names.follows(above))
     )
 
@@ -157,9 +158,7 @@ def _merit(rows: list[Row], i: int, top: int, body: Body) -> tuple[float, ...]:
     return (
         not (under_names and _is_units(row)) and not body.recurs(row),
         min(row.filled + (not row.cells[0]), body.extent),  # the first column may be an index without a name
-        all(
-            lower.follows(upper) for upper, lower in pairwise(rows[i:top])
-        ),  # no empty line parts it from the rows below
+        all(lower.follows(upper) and body.is_wide(lower) for upper, lower in pairwise(rows[i:top])),  # no gap or title
         2 * sum(_CODE.fullmatch(cell) is not None for cell in over_numbers) <= len(over_numbers) or over_questions,
         not any(kind_of(cell) in ("number", "date") or cell.endswith(":") for cell in cells),
         len(set(cells)) / len(cells),
@@ -222,8 +221,10 @@ def _header(rows: list[Row], chosen: int | None, start: int, above: Row | None =
         for name, text in asked.items()
         if kind_of(text) == "word" and _letters(text) not in ("", _letters(name))
     }
-    digests = tuple(other.digest for other in (*rows[chosen:start], above) if other)
-    return Header(row.line, names, first_data_line, notes, told, digests)
+    parts = [other for other in (*rows[chosen:start], above) if other]
+    alone = [unique_names((part.cells + [""] * len(names))[: len(names)])[0] for part in parts]
+    aliases = {name: tuple(others) for name, *others in zip(names, *alone, strict=True) if name}
+    return Header(row.line, names, first_data_line, notes, told, tuple(part.digest for part in parts), aliases)
 
 
 def _letters(text: str) -> str:

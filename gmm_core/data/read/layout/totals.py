@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow.compute as pc
@@ -22,6 +23,10 @@ _MEAN = r"(average|avg|mean|overall|all( \w+)?|平均|全国|全体)[.:]?$"
 _OTHER_STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|std\.? ?(dev)?|sd|count)[.:]?$", re.IGNORECASE)
 SUMMARY = re.compile(f"{_TOTAL}|{_MEAN}|{_OTHER_STATISTIC.pattern}")
 _IS_TOTAL = re.compile(_TOTAL)
+_BALANCE = re.compile(
+    r"(?i)((opening|closing|beginning|starting|ending|previous|final) balance|balance [bc]/f"
+    r"|(balance )?(brought|carried) forward|\W?\w*saldo|(ancien |nouveau )?solde)\b"
+)
 _FOOTER_ROWS = 8
 _FEWEST_ADDENDS = 5  # with fewer, a small whole number is too easily their sum
 # How seldom an ordinary row must meet the statistics that a row meets, if it is labelled as a summary and if it is not.
@@ -39,10 +44,13 @@ class _Edge:
     label: str = ""  # a summary's name, such as Total or Min, that the column does not hold elsewhere
     worded: bool = False  # a word stands among codes, dates or numbers, as a label in any language would
     odd: bool = False  # that, or a cell is the only empty one or the only one of its kind
+    lacking: bool = False  # it has no cell in a column that is full but for the table's ends
+    undated: bool = False  # and that is a column of dates or codes
+    balance: bool = False  # it calls itself a statement's opening or closing balance
 
     @property
     def stands_out(self) -> bool:
-        return bool(self.label) or self.odd
+        return bool(self.label) or self.odd or self.balance
 
 
 def total_rows(drafts: list[Draft], whole: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +73,8 @@ def total_rows(drafts: list[Draft], whole: bool = True) -> tuple[np.ndarray, np.
             totals += _summaries(
                 edges, numbers, others, whole, any(abs(edge.row - row) == 1 for edge in edges for row in totals)
             )
-    suspects = [edge.row for edge in footer if edge.label and edge.row not in totals]
+    totals += [edge.row for edge in (first, *footer) if _is_balance(edge, numbers)]
+    suspects = [e.row for e in (first, *footer) if (e.balance or (e.label and e.row)) and e.row not in totals]
     return np.unique(np.array(totals, int)), np.array(suspects, int)
 
 
@@ -82,7 +91,10 @@ def _edges(drafts: list[Draft], n: int) -> list[_Edge]:
         full = draft.cells.null_count <= cells.count(None) <= len(cells) / 2 + 1
         for edge, cell in zip(edges, ((cell or "").strip() for cell in cells), strict=True):
             if not cell:
-                edge.odd |= full
+                edge.odd, edge.lacking = edge.odd or full, edge.lacking or full
+                edge.undated |= full and coded and draft.numbers is None
+            elif _BALANCE.match(cell) and sample.count(cell) <= 1:
+                edge.balance = True
             elif not cell[-1].isdigit() and sample.count(cell) <= 1 and kind_of(cell) == "word":
                 edge.label = edge.label or (cell if SUMMARY.match(cell) else "")
                 edge.worded |= coded and not any(map(str.isdigit, cell))
@@ -90,6 +102,20 @@ def _edges(drafts: list[Draft], n: int) -> list[_Edge]:
     first, *footer = edges
     plain = max((i for i, edge in enumerate(footer) if not edge.stands_out), default=-1)
     return [first, *footer[min(plain + 1, len(footer) - 1) :]]
+
+
+def _is_balance(edge: _Edge, numbers: list[np.ndarray]) -> bool:
+    """Whether a row only states a balance: it says so or repeats its neighbour's, and lacks what an entry has."""
+    if not (edge.balance or (edge.undated and edge.row)):
+        return False
+    row, near = np.array([x[[edge.row, edge.row - 1 if edge.row else 1]] for x in numbers]).T
+    given = np.isfinite(row)
+    fewer = 0 < given.sum() < np.isfinite(near).sum()
+    if edge.balance:
+        return edge.lacking or (fewer and given.sum() == 1)
+    # Only where values are too varied to repeat by chance, as an unfinished survey's answers would.
+    repeats = [x[edge.row - 1] == x[edge.row] and np.sum(x == x[edge.row]) == 2 for x in compress(numbers, given)]
+    return fewer and all(repeats) and bool((row[given] != row[given].round()).any())
 
 
 def _labelled_rows(drafts: list[Draft], edges: list[_Edge]) -> list[int]:
