@@ -36,6 +36,7 @@ class Detection:
     choices: Choices = Choices()
     seed: int = 0
     chose_context: bool = False  # some of the setting was not asked for
+    doubts: tuple[Note, ...] = ()  # warnings from outside the fit
 
     @property
     def table(self) -> Table:
@@ -71,7 +72,7 @@ class Detection:
 
     @cached_property
     def warnings(self) -> tuple[Note, ...]:
-        notes = []
+        notes = list(self.doubts)
         if unscored := self.table.n_rows - len(self.ranking.rising):
             lacking = "no time or no value" if self.rows.line else "no value"
             notes.append(

@@ -195,7 +195,8 @@ class Project:
         if plan.verdicts:
             features = replace(features, exclude=(*features.exclude, plan.verdicts))
         known = (plan.known_good, plan.normal, plan.search.seed)
-        return Step(_detection, self.judged, features, *known, plan.framing, plan.include)
+        found = Step(_detection, self.judged, features, *known, plan.framing, plan.include)
+        return Step(later.with_lacking, found, self.like) if self.like else found
 
     @property
     def marks(self) -> Step[Marks]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from gmm_core.anomalies.detection import Detection
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.levels import level_key
 from gmm_core.data.options import ReadOptions
@@ -85,13 +86,23 @@ def with_earlier_mix(plan: RollUp, like: SavedModel | None) -> RollUp:
     return replace(plan, mix_levels=then.mix_levels) if then and then.mix == plan.mix else plan
 
 
-def lacking_notes(recipe: Recipe, choices: Choices, like: SavedModel) -> list[Note]:
+def lacking_notes(recipe: Recipe, choices: Choices, like: SavedModel) -> tuple[Note, ...]:
     """A warning if the refit has to do without columns that shaped the earlier model."""
     then, now = like.model.recipe, {*map(level_key, (*recipe.features, *recipe.weighing, *choices.exclude))}
-    if lacking := [name for name in (*then.features, *then.weighing) if level_key(name) not in now]:
-        text = f"Fitted without {counted(len(lacking), 'column')} of the earlier model: {quoted(lacking, 12)}."
-        return [Note("like", text, warns=True)]
-    return []
+    return _fitted_without([name for name in (*then.features, *then.weighing) if level_key(name) not in now])
+
+
+def with_lacking(found: Detection, like: SavedModel) -> Detection:
+    """The detection, with a warning if the table lacks columns that the earlier detector judged."""
+    if isinstance(like.model, SegmentModel):
+        return found
+    then = dict.fromkeys((*like.model.recipe.features, *like.model.watch.columns))
+    return replace(found, doubts=_fitted_without([name for name in then if name not in found.table]))
+
+
+def _fitted_without(lacking: list[str]) -> tuple[Note, ...]:
+    text = f"Fitted without {counted(len(lacking), 'column')} of the earlier model: {quoted(lacking, 12)}."
+    return (Note("like", text, warns=True),) if lacking else ()
 
 
 def provenance(table: Table, choices: Choices, plan: Plan, read: Source, roll_up: RollUp | None) -> Provenance:

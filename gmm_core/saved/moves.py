@@ -59,8 +59,8 @@ class Moves:
         if not (both := stayed + moved):
             return f"No value of '{self.id}' is in both files, so nobody can be followed."
         said = (
-            f"Of the {both:,} in both files, matched by '{self.id}', {percent(stayed / both)} stayed in their "
-            f"{self.model.noun} and {moved:,} moved."
+            f"Of the {both:,} in both files, matched by '{self.id}', {stayed:,} ({percent(stayed / both)}) stayed in "
+            f"their {self.model.noun} and {moved:,} moved."
         )
         if others := [f"{count:,} {kind}" for count, kind in ((arrived, "arrived"), (left, "left")) if count]:
             said += f" Besides, {' and '.join(others)}."

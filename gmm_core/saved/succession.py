@@ -13,6 +13,7 @@ from gmm_core.data.wording import counted, listed
 from gmm_core.engine.kmeans import indicators
 from gmm_core.notes import Note
 from gmm_core.segments.agreement import contingency
+from gmm_core.segments.describe.naming import named
 from gmm_core.segments.edits import edited
 from gmm_core.segments.model import SegmentModel, packed
 from gmm_core.segments.result import Segmentation
@@ -79,6 +80,9 @@ def carried_on(fitted: Segmentation, earlier: SegmentModel, last_number: int, jo
     numbers = [earlier.numbers[heirs[j]] if j in heirs else next(fresh) for j in range(model.k)]
     colours = [earlier.colours[heirs[j]] if j in heirs else next(free) for j in range(model.k)]
     typed = {j: earlier.names[i] for j, i in heirs.items() if earlier.typed[i]}
+    automatic = {j: earlier.names[i] for j, i in heirs.items() if j not in typed}
+    if any(model.names[j] != name for j, name in automatic.items()):
+        model = named(model, fitted.table, automatic)
 
     order = np.argsort(numbers).tolist()
     model = replace(model, numbers=tuple(numbers), colours=tuple(colours)).in_order(order)

@@ -76,6 +76,7 @@ def _controls(project: Project, source: Source, asked: PerChoices) -> None:
     mix = column("Mix (optional)", [c.name for c in log.with_role("category")], guessed.mix, "None", hint)
     hint = "The day that recency counts from. Later lines are left out. Empty means the log's last day."
     shown: dict[str, Any] = {"help": hint, "disabled": not date, "key": f"log day {prefix}"}
+    as_of: object
     if date and log[date].dates is None:
         as_of = grid.text_input("As of day number (optional)", asked.as_of, **shown)
     else:

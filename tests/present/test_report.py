@@ -5,10 +5,11 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import altair as alt
+import numpy as np
 import pandas as pd
 import pytest
 
-from gmm_core import __version__
+from gmm_core import __version__, fit_segments
 from gmm_core.data.examples import customers
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.blocks.report import figure
@@ -78,3 +79,8 @@ def test_no_frame_goes_through_the_transformer_that_threads_share():
         drawn = [figure(chart, "") for chart in (points, points + rule, points | (points + rule), points.facet("g:N"))]
     assert seen == []
     assert all(b"mark-symbol role-mark" in picture and b"<path" in picture for picture in pictures("".join(drawn)))
+
+
+def test_only_the_grade_says_how_well_tiers_come_back():
+    result = fit_segments(pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)) @ [[1, 1], [0, 0.4]]))
+    assert result.model.noun == "tier" and not re.search("comes? back|stable", result.summary["reason"])

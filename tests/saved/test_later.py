@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,20 @@ def test_a_detector_is_fitted_again_with_its_columns_and_its_rule():
     again = fit_anomalies(month([300], 1).drop(columns="group"), like=earlier)
     assert again.summary["features"] == ["a", "b", "c"] and again.summary["flagged"] == 7
     assert fit_anomalies(month([300], 1), like=earlier, top=3).summary["flagged"] == 3
+
+
+def test_a_detector_names_the_columns_that_it_has_lost():
+    earlier = fit_anomalies(month([300]).drop(columns="group"))
+    again = fit_anomalies(month([300], 1).drop(columns=["group", "b"]), like=earlier)
+    assert "Fitted without 1 column of the earlier model: 'b'." in again.summary["warnings"]
+    assert not fit_anomalies(month([300], 1).drop(columns="group"), like=earlier).summary["warnings"]
+
+
+def test_an_automatic_name_stays_while_it_is_true(first):
+    fresh = fit_segments(month([300, 200, 100], 1), like=first).model.names
+    like = SavedModel(replace(first.model, names=("Low b", "Low c", "Regulars")), first.baseline, first.provenance)
+    assert fresh[0] != "Low b"
+    assert fit_segments(month([300, 200, 100], 1), like=like).model.names == ("Low b", fresh[1], "Regulars")
 
 
 def test_moves_follow_each_identifier(first):

@@ -78,3 +78,11 @@ def test_curves_match_the_histogram_in_the_files_units_under_a_log():
     curves = column_densities(*fitted(frame, 2, logs=(("spend", True),)), "spend")
     expected = np.interp((curves.edges[:-1] + curves.edges[1:]) / 2, curves.grid, curves.components.sum(axis=1))
     assert np.abs(expected - curves.counts).sum() < 0.1 * len(frame)
+
+
+def test_the_two_axes_never_have_one_title():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(600, 1)) * [1, 1, 0.2] + rng.normal(size=(600, 3)) * [1, 1, 0.001]
+    table, model = fitted(pd.DataFrame(values, columns=[f"Days since the last order of kind {c}" for c in "abc"]), 1)
+    layout = row_map(table, model.recipe, model)
+    assert layout.x.title != layout.y.title

@@ -52,7 +52,8 @@ def segment_report(
         _members(view),
         section("How the log was summed up", bullets(str(note) for note in table.notes if note.kind == "roll-up")),
         _choice(chosen),
-        section("What was left out", bullets(_left_out(table, choices, model) or ["Nothing."])),
+        section("What was left out", bullets(_left_out(table, choices, model) or ["No column."])),
+        section("How the data was read and prepared", bullets(_prepared(table, model))),
     ]
     settings = {
         "File": f"{table.name or 'A data frame'}, {counted(max(all_rows, table.n_rows), view.unit)}",
@@ -96,6 +97,8 @@ def _choice(chosen: Segmentation) -> Html:
         blocks.append(paragraph(chosen.separation.text))
     if not search.asked:
         caption = "BIC rewards a close fit and charges for each parameter. Rejected fits are left out."
+        if noun == "tier":
+            caption += " It counts the pieces that describe the cloud, and does not choose the tiers."
         drawn = criterion_chart(search.table, "bic", picks(chosen), height=260, numeric=bool(search.recipe.numeric))
         blocks.append(figure(drawn, caption))
     others = pd.DataFrame([(counted(p.k, noun), why) for p, why in search.alternatives], columns=["Alternative", "Why"])
@@ -112,9 +115,9 @@ def _left_out(table: Table, choices: Choices, model: SegmentModel) -> list[str]:
         "Not used, as they do not vary": ("constant",),
     }
     unused = {why: [c.name for c in table.with_role(*roles) if c.name not in used] for why, roles in kinds.items()}
-    lines = [f"{why}: {listed(names, 40)}." for why, names in unused.items() if names]
-    return [
-        *lines,
-        *model.recipe.notes,
-        *(str(note) for note in table.notes if note.kind not in ("roll-up", "doubtful roll-up")),
-    ]
+    return [f"{why}: {listed(names, 40)}." for why, names in unused.items() if names]
+
+
+def _prepared(table: Table, model: SegmentModel) -> list[str]:
+    read = [str(note) for note in table.notes if note.kind not in ("roll-up", "doubtful roll-up")]
+    return [*read, *model.recipe.notes]

@@ -101,7 +101,7 @@ class SegmentView:
         found = [note.text] if (note := log_warning(self.table)) else []
         found += [note.text for note in self.table.notes if note.kind == "doubtful roll-up"]
         if self.model.k > 1 and search.chooser.recommended.k == 1:
-            found.append("The data is one cloud, with no cut into tiers that both matters and comes back.")
+            found.append("The data is one cloud, in which no cut into tiers stands out. This one was asked for.")
         if stability and stability.grade in ("doubtful", "unstable"):
             others = f"Another sample of such {self.unit}s could well give other {self.model.noun}s."
             found.append(f"{others} Read them as a rough sketch.")

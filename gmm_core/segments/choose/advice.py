@@ -1,4 +1,4 @@
-"""A recommendation in plain words."""
+"""A recommendation in plain words. How well it comes back is for the stability grade alone to say."""
 
 from gmm_core.data.wording import counted
 from gmm_core.segments.choose.borders import Border
@@ -28,17 +28,15 @@ def reason(chooser: Chooser, chosen: Partition, lowest: Partition | None) -> str
         if evidence == "none":
             said.append("The rows do not thin out anywhere, and several groups explain them no better than one cloud.")
         if chosen == chooser.recommended and chooser.cuts:
-            said.append("No cut into tiers both matters and comes back when the rows are drawn again.")
+            said.append("No cut into tiers stands out enough to recommend.")
     elif evidence == "none":
         said = ["Tiers are a convenient division: their borders are a choice, and rows near one could go either way."]
         if chosen == chooser.recommended:
-            said.append("These differ in ways that matter, and come back when the rows are drawn again.")
+            said.append("These differ in ways that matter.")
     elif chosen.candidate.shape == TIERS:
         said = [
             "The rows are lumpy, but several ways to group them fit about equally well. This plain cut resembles them."
         ]
-        if chosen == chooser.recommended:
-            said.append("It also comes back when the rows are drawn again.")
     elif evidence == "distinct":
         said = ["The rows thin out between these segments."]
     elif chosen.weakest == Border.BELLS:

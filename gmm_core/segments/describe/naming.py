@@ -1,6 +1,6 @@
 """The names of a model's segments: automatic, or the user's."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from gmm_core.data.cells import spread_rows
@@ -16,14 +16,14 @@ MOST_CELLS = 1_000_000
 LONGEST_NAME = 200
 
 
-def named(model: SegmentModel, table: Table) -> SegmentModel:
-    """Name each segment by what sets it apart."""
+def named(model: SegmentModel, table: Table, earlier: Mapping[int, str] | None = None) -> SegmentModel:
+    """Name each segment by what sets it apart, in the `earlier` words for its index if those still hold."""
     recipe = model.recipe
     most = max(min(MOST_ROWS, MOST_CELLS // len(recipe.features)), 2000)
     sample = table.take(spread_rows(table.n_rows, most)) if table.n_rows > most else table
     groups = groups_of(model, sample, model.assign(sample))
     fitted = profile(sample, groups, [m.name for m in recipe.measures], [c.name for c in recipe.categories])
-    fresh = segment_names(fitted, lambda: profile(sample, groups, *unfitted(sample, recipe)))
+    fresh = segment_names(fitted, lambda: profile(sample, groups, *unfitted(sample, recipe)), earlier)
     return replace(model, names=distinct(fresh))
 
 

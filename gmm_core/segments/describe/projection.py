@@ -158,7 +158,9 @@ def _projected(sample: Table, recipe: Recipe, model: SegmentModel | None) -> tup
             points + np.random.default_rng(0).normal(0, 0.05, points.shape) * points.std(axis=0).max(),
             None,
         )
-    x, y = (Axis(_blend_title(names, values, side), np.where(rows.usable, side, np.nan)) for side in points.T)
+    across, up = (_blend_title(names, values, side) for side in points.T)
+    titles = across, up if up != across else "Another blend of the columns"
+    x, y = (Axis(title, np.where(rows.usable, side, np.nan)) for title, side in zip(titles, points.T, strict=True))
     return x, y, tuple(_outlines(mixture, basis))
 
 
@@ -223,4 +225,4 @@ def _blend_title(names: list[str], values: np.ndarray, position: np.ndarray) -> 
     closeness = np.abs((position - position.mean()) @ centred) / np.maximum(np.linalg.norm(centred, axis=0), 1e-12)
     closest = dict.fromkeys(names[j] for j in np.argsort(-closeness) if closeness[j] >= 0.6 * closeness.max())
     both = " and ".join(list(closest)[:2])
-    return f"Mostly {both if len(both) <= 38 else next(iter(closest))}"
+    return next((title for title in (f"Mostly {both}", both) if len(title) <= 45), f"Mostly {next(iter(closest))}")

@@ -1,9 +1,9 @@
 """Distinct names for segments, from the one or two traits that best tell each from the others."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -29,10 +29,13 @@ class Trait:
     grade: str = ""
 
 
-def segment_names(profile: Profile, others: Callable[[], Profile] | None = None) -> tuple[str, ...]:
+def segment_names(
+    profile: Profile, others: Callable[[], Profile] | None = None, earlier: Mapping[int, str] | None = None
+) -> tuple[str, ...]:
     """A name for each segment, such as 'High income, low spending'. No two are alike.
 
     A segment that is ordinary in every column of `profile` is named by the `others`, if it stands out there.
+    One keeps its `earlier` name for as long as that is true of it and of no other.
     """
     if len(profile.shares) == 1:
         return ("All rows",)
@@ -40,8 +43,20 @@ def segment_names(profile: Profile, others: Callable[[], Profile] | None = None)
     if others and not all(chosen):
         chosen = [own or further for own, further in zip(chosen, defining_traits(others()), strict=True)]
     names = [_name(traits) for traits in chosen]
+    if earlier:
+        true = [_true_names(profile, j, earlier.values()) | {name} for j, name in enumerate(names)]
+        for j, name in earlier.items():
+            if [i for i, own in enumerate(true) if name in own] == [j]:
+                names[j] = name
     uses = Counter(name.casefold() for name in names)
     return tuple(name if uses[name.casefold()] == 1 else f"{name} ({j + 1})" for j, name in enumerate(names))
+
+
+def _true_names(profile: Profile, j: int, wanted: Iterable[str]) -> set[str]:
+    """The names that one or two of a segment's traits make, for columns that the `wanted` names may speak of."""
+    said, text = _spoken(profile), " ".join(wanted).casefold()
+    traits = [trait for trait in _traits(profile, j, said) if trait.words.split()[-1].casefold() in text]
+    return {_name(list(some)) for count in (1, 2) for some in combinations(traits, count)}
 
 
 def defining_traits(profile: Profile) -> list[list[Trait]]:
