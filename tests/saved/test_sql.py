@@ -166,6 +166,16 @@ def test_a_database_counts_day_numbers(database):
     np.testing.assert_array_equal(*(f["recency_days"].to_numpy(float, na_value=np.nan) for f in (found, wanted)))
 
 
+@pytest.mark.parametrize("database", DATABASES)
+def test_a_line_that_the_query_cannot_read_gives_its_customer_no_segment(of_log, database):
+    log = purchases(1, 200).dropna(subset="Customer").reset_index(drop=True)
+    typed = log.assign(Date=log["Date"].dt.strftime("%Y%m%d"), Price=log["Price"].astype(str))
+    typed.loc[5, "Price"], typed.loc[90, "Date"] = f"${log.loc[5, 'Price']}", f"{log.loc[90, 'Date']:%d/%m/%Y}"
+    found = executed(of_log.sql("shop", database, from_log=True), typed, database).set_index("Customer")["segment"]
+    assert set(found.index[found.isna()]) == set(log.loc[[5, 90], "Customer"])
+    assert found.dropna().eq(of_log.score(log).set_index("Customer")["segment"].loc[found.dropna().index]).all()
+
+
 def test_what_cannot_come_from_a_log_is_named(of_log):
     assert "use --from-log" in of_log.sql("shop")
     assert all(sqlglot.parse_one(of_log.sql("shop", dialect, True), dialect).key == "select" for dialect in DIALECTS)

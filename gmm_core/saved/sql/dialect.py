@@ -80,10 +80,18 @@ class Dialect:
         return f"CAST({value} AS {self._written(exp.DataType.build(kind))})"
 
     def day_number(self, moment: str) -> str:
-        """The days since 1970 of a date or a time."""
-        if self.name == "sqlite":
-            return f"CAST(JULIANDAY(DATE({moment})) - JULIANDAY('1970-01-01') AS INTEGER)"
+        """The days since 1970 of a date or a time. Other cells give NULL, or an error where columns have firm types."""
         day = self.cast(moment, "date")
+        if self.name in ("sqlite", "duckdb"):
+            text = f"REPLACE(TRIM({self.cast(moment, 'text')}), '/', '-')"
+            spread = " || '-' || ".join(f"SUBSTR({text}, {part})" for part in ("1, 4", "5, 2", "7, 2"))
+            iso = (
+                f"CASE WHEN {text} LIKE '____-__-__%' THEN SUBSTR({text}, 1, 10) "
+                f"WHEN {self.as_number(text)} BETWEEN 1e7 AND 1e8 THEN {spread} END"  # as in 19970101
+            )
+            if self.name == "sqlite":
+                return f"CAST(JULIANDAY({iso}) - JULIANDAY('1970-01-01') AS INTEGER)"
+            day = f"TRY_{self.cast(iso, 'date')}"
         return f"UNIX_DATE({day})" if self.name == "bigquery" else f"({day} - DATE '1970-01-01')"
 
     def greatest(self, values: list[str]) -> str:

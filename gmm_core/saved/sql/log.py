@@ -32,6 +32,8 @@ def roll_up_steps(
     used = f"LOWER(who_text) NOT IN ({', '.join(map(sql.string, markers(plan.per, reading)))})"
     if day is not None:
         used += f" AND (line_day IS NULL OR line_day <= {day})"
+    # Figures that leave out a line which the query cannot read would give a wrong segment.
+    derived = {name: f"CASE WHEN COUNT(readable) = COUNT(*) THEN {figure} END" for name, figure in derived.items()}
     named = {sql.identifier(name): figure for name, figure in ({plan.per: "who"} | derived).items()}
     return {
         "gmm_lines": f"SELECT{columns({'who': who, 'who_text': text} | _line(plan, reading, sql))}\nFROM {log} AS t",
@@ -42,7 +44,7 @@ def roll_up_steps(
 def _line(plan: RollUp, reading: Reading, sql: Dialect) -> dict[str, str]:
     fill_codes = {column.name: column.fill_codes for column in reading.columns}
     factors = (number_key(name, fill_codes.get(name, ()), reading, sql, missing="0") for name in plan.amount)
-    line = {"amount": f"COALESCE({' * '.join(factors)}, 0)" if plan.amount else "1"}
+    line = {"amount": " * ".join(factors) or "1"}
     names = [f"NULLIF({column_and_text(name, sql)[1]}, '')" for name in (plan.order, plan.date) if name]
     if names:
         line["order_name"] = f"COALESCE({', '.join(names)}, '')"
@@ -50,6 +52,11 @@ def _line(plan: RollUp, reading: Reading, sql: Dialect) -> dict[str, str]:
         line["line_day"] = number_key(plan.date, fill_codes.get(plan.date, ()), reading, sql, missing="NULL")
     elif plan.date:
         line["line_day"] = sql.day_number(column_and_text(plan.date, sql)[0])
+    readable = f"{line['amount']} IS NOT NULL"
+    if plan.date:
+        text, blanks = column_and_text(plan.date, sql)[1], ", ".join(map(sql.string, markers(plan.date, reading)))
+        readable += f" AND ({line['line_day']} IS NOT NULL OR LOWER(COALESCE({text}, '')) IN ({blanks}))"
+    line["readable"] = f"CASE WHEN {readable} THEN 1 END"
     if plan.mix:
         line["mix"] = level_code(Category(plan.mix, plan.mix_levels), reading, sql)
     return line
