@@ -238,6 +238,8 @@ def _completed(pool: Pool, settings: Settings, progress: Progress) -> Pool:
         others = [Shape(code, family, factored and code[2] != "I") for code in structures_of(family)]
         shapes = distinct(shapes + others, pool.sample.d)
     ks = settings.k or (LISTED if settings.all_candidates or settings.structures else ())
+    if len(ks) > len(LISTED) and not settings.all_candidates:  # a wide range only limits the recommendation
+        ks = ()
     for i, k in enumerate(ks):
         progress(i / len(ks), f"Completing the table: {counted(k, 'component')}")
         pool.fit([Candidate(k, shape) for shape in shapes])

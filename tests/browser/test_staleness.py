@@ -103,12 +103,17 @@ def test_a_chosen_k_outlasts_a_wider_search_a_new_role_and_a_file_that_is_no_tab
 
 def test_a_cancelled_search_starts_again_while_the_last_result_stays(visitor, tmp_path):
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(4000, 20)) + 9 * rng.integers(2, size=(4000, 1))
+    values = rng.normal(size=(4000, 60)) + 9 * rng.integers(2, size=(4000, 1))
     pd.DataFrame(values.round(3)).add_prefix("x").to_csv(tmp_path / "wide.csv", index=False)
     main = visitor.open("data").upload(tmp_path / "wide.csv").go("Choose K").main
     headline, cancel = main.locator("h3").first.inner_text(), main.locator(".st-key-cancel-search button")
     main.get_by_text("Search settings").click()
-    main.get_by_role("slider").first.press("ArrowRight")  # every K from 2 to 60 leaves time to cancel
+    shapes = main.get_by_test_id("stMultiSelect").filter(has_text="Shapes to try").locator("input")
+    for code in ("EVE", "VVE"):  # slow shapes leave time to cancel
+        shapes.click()
+        shapes.fill(code)
+        visitor.page.get_by_role("option").filter(has_text=f"({code})").click()
+    shapes.press("Escape")
     for _ in range(2):
         main.get_by_role("button", name="Search again").click()
         cancel.wait_for()

@@ -108,7 +108,6 @@ def test_more_columns_than_rows_gives_a_simple_structure():
     assert set(result.table.query("covariance_type == 'VVV'").status) == {"not tried"}
 
 
-@pytest.mark.xfail(reason="Fifteen rows a group are too few for the test of a border.")
 def test_far_groups_are_recommended_with_more_columns_than_rows():
     rng, group = np.random.default_rng(0), np.arange(30) % 2
     X = rng.normal(size=(30, 80)) + 2 * group[:, None]

@@ -80,7 +80,6 @@ def test_the_examples(name, k):
     assert search_segments(example.table(), Choices(outcome=example.outcome)).recommended.k == k
 
 
-@pytest.mark.xfail(reason="A fit with a spare bell, which is joined again, is rated a little higher.")
 def test_three_true_bells_are_recommended_as_they_are():
     example = EXAMPLES["elongated"]
     assert search_segments(example.table(), Choices(outcome=example.outcome)).recommended.plain

@@ -56,8 +56,8 @@ class Judge:
         self.rows, missing = rows, np.isnan(rows.values)
         self.missing = missing.astype(np.float32) if missing.any() else None
         self.values = leading_factors(rows.values, 8).filled(rows.values) if missing.any() else rows.values
-        self.chances = np.random.default_rng(1).random(rows.n)
-        self.noise = np.random.default_rng(0).normal(size=rows.n)
+        self.chances: np.ndarray = np.random.default_rng(1).random(size=(rows.n,))
+        self.noise: np.ndarray = np.random.default_rng(0).standard_normal((rows.n,))
 
     def borders(self, mixture: Mixture) -> Borders:
         shares = mixture.score(self.rows).responsibilities
@@ -103,11 +103,10 @@ class Judge:
     ) -> tuple[np.ndarray, np.ndarray]:
         """For each row of each pair, its log odds of the second component, and 1 or 0 for whether it counts.
 
-        `side` is twice the pair's place, and one more for the second component. Each side is moved toward the other by as much as its own rows have pulled the direction their way, which is
-        about where a row would lie had it been left out.
+        `side` is twice the pair's place, and one more for the second component. Each side is moved toward the other
+        by as much as its own rows have pulled the direction their way: about where a row would lie if left out.
         """
-        pair = side // 2
-        weights: np.ndarray = np.ones(len(row))
+        pair, weights = side // 2, np.ones(len(row))
         places, optimism, scarcity = np.zeros(len(row)), np.zeros(len(pairs)), (1 / sizes).sum(1)
         if self.rows.d:
             directions, parts, freedom, slack = _discriminants(self.values, members, pairs, sizes)

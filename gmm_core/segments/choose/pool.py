@@ -28,6 +28,7 @@ PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it i
 USUAL = 8  # counts up to this are all judged
 CONTENDING = 0.7  # of the best gain. A shape with less gets fewer starts, and no more components than the best one
 TOL = 2e-4  # of the log-likelihood a row: under one unit of BIC on a sample
+ROWS_EACH = 8  # on average. Components of fewer rows are narrow by chance, and BIC takes that for a gain
 RIDGE = 1e-5  # of a column's variance, so that rows exactly on a line are a group like any other
 
 
@@ -151,6 +152,8 @@ class Pool:
         """Add components to every shape in step, then search harder at the best count of those that contend."""
         going, trailing = list(self.shapes), set[Shape]()
         for i, k in enumerate(COUNTS):
+            if k > max(self.sample.n / ROWS_EACH, 2):
+                break
             progress(1 - 0.8**i, f"Trying {k} component{'s' if k > 1 else ''}")
             self.fit([Candidate(k, shape) for shape in going], trailing)
             if not (bics := self.sound):

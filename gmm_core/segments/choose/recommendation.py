@@ -16,7 +16,7 @@ from gmm_core.segments.choose.tiers import tier_count, tiers
 SAME = 0.95  # an adjusted Rand index
 ENOUGH_ROWS = 1000
 CURVES = 3  # columns. In so few, rival partitions are pieces of rings and ribbons, which a plain cut cannot follow
-DECIDED, RESEMBLES = 0.7, 0.3  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
+DECIDED, RESEMBLES = 0.7, 0.2  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
 
 
 class Chooser:
@@ -78,8 +78,10 @@ class Chooser:
 
         Which of them leads is then a matter of chance, and a plain cut that resembles it serves better.
         """
-        sample = self.pool.sample
-        if self.ranked[0].weakest == Border.VALLEY or sample.n < ENOUGH_ROWS or sample.d + len(sample.levels) <= CURVES:
+        sample, best = self.pool.sample, self.ranked[0]
+        if best.plain and best.weakest == Border.VALLEY:
+            return False
+        if sample.n < ENOUGH_ROWS or sample.d + len(sample.levels) <= CURVES:
             return False
         return consensus(*self._rated) < DECIDED
 

@@ -9,11 +9,13 @@ import numpy as np
 
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.sampling import canonical_order
+from gmm_core.robust import weighted_quantile
 
 MOST_DRAWS = 3.0  # of one row, on account of its sampling weight. More would make a knot that passes for a group
 RARE_SHARE, RARE_ROWS = 0.01, 20  # a small, far group is drawn as if it had this share: that many rows of 2,000
 FEW_POINTS, POINT_WIDTH = 12, 0.01  # the width is in the columns' spreads
 FEW_COPIES, PROBES = 0.15, 4096  # a smaller share of rows that equal their neighbour, among so many, is passed over
+USUAL_COPIES = 0.95  # a row weighs no more for its copies than this share of the different rows do
 COINCIDENCE = 0.5  # rows expected to equal a given row, were the columns unrelated. Below that, equal rows are copies
 
 
@@ -74,8 +76,11 @@ def population(
     """
     counts = (data.weights > 0) * (1.0 if counts is None else counts)
     order = canonical_order(data if counts.max() == counts.min() else data.reweighted(data.weights * counts))
-    copies = _copies(data, order, counts)  # a copy adds to a row's weight, and nothing to the evidence
-    counts, weights = counts / copies, data.weights * copies / (data.weights * copies).max()
+    copies = _copies(data, order, counts, ~coarse)  # a copy adds to a row's weight, and nothing to the evidence
+    counts, weights = counts / copies, data.weights.copy()
+    if copies.max() > 1:
+        weights *= np.minimum(copies, weighted_quantile(copies, USUAL_COPIES, counts))
+    weights /= weights.max()
     size = (counts @ weights) ** 2 / (counts @ weights**2)  # Kish's effective sample size
     weights = counts * np.minimum(weights, MOST_DRAWS * (counts @ weights) / size)
     for rows in rare:
@@ -97,8 +102,12 @@ def _few_points(data: Data, order: np.ndarray) -> bool:
     return 2 <= len(points) <= min(FEW_POINTS, math.prod(len(np.unique(column)) for column in points.T) / 2)
 
 
-def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """How many times each row occurs in all (n,), if it is too detailed to recur by coincidence, and else 1."""
+def _copies(data: Data, order: np.ndarray, counts: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """How many times over each row is there (n,).
+
+    That is as often as it occurs if its `fine` measures are too detailed to recur by coincidence. Answers and flags
+    do recur, and are copies only if all the rows occur a multiple of some number of times.
+    """
     copies, probes = np.ones(data.n), np.arange(1, len(order), 1 + len(order) // PROBES)
     equal = (_cells(data, order[probes]) == _cells(data, order[probes - 1])).all(1)  # such rows are neighbours
     if (counts[order] == 1).all() and equal.sum() <= FEW_COPIES * len(probes):
@@ -107,10 +116,11 @@ def _copies(data: Data, order: np.ndarray, counts: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(np.append(True, (rows[1:] != rows[:-1]).any(1)))
     times = np.add.reduceat(counts[order], starts)
     expected = np.full(len(starts), times.sum())
-    for column in rows[starts].T:
+    for column in rows[starts, : data.d].T[fine]:
         alike = np.unique(column, return_inverse=True)[1]
         expected *= np.bincount(alike, times)[alike] / times.sum()
-    copies[order] = np.where(expected < COINCIDENCE, times, 1.0).repeat(np.diff(starts, append=len(order)))
+    common = np.gcd.reduce(times.round().astype(np.int64)) if len(times) > FEW_POINTS else 1
+    copies[order] = np.where(expected < COINCIDENCE, times, max(common, 1)).repeat(np.diff(starts, append=len(order)))
     return copies
 
 
