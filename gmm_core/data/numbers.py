@@ -11,14 +11,15 @@ import pyarrow.compute as pc
 
 from gmm_core.data.cells import Cells, as_text, blanked, ends_in_digit, holds_numbers, string_bytes, truth
 
-_SIGNS = "$€£¥₹₩₽₺₪₫฿¢円元원"
+_SIGNS = "$£¥฿¢円元원" + "".join(map(chr, range(0x20A0, 0x20C1)))  # Unicode's block of currency signs, with the euro
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|RUB|TRY|KRW|CZK|HUF|MXN|NZD|SGD|HKD|ZAR"
+_CODES += "|AED|SAR|QAR|KWD|ILS|EGP|NGN|KES|THB|IDR|MYR|PHP|VND|TWD|PKR|BDT|UAH|RON|BGN|ISK|ARS|CLP|COP|Rp"
 _CODES += "|TL|Ft|руб\\.?|kr\\.?|Rs\\.?|zł|Kč"
 _MONEY = rf"(?:[A-Z]{{0,2}}\$|[{_SIGNS}\\]|(?:{_CODES}) ?)"  # a yen sign saved as cp932 reads as a backslash
 _MINUS = "-−–▲△"
 _BEFORE = rf"^(?:' *)?(?:{_MONEY} ?)?[{_MINUS}+(]? ?(?:{_MONEY} *)?"
 # A currency, or the mark of a footnote, an estimate, a credit or a debit.
-_AFTER = rf" ?(?:%|{_MONEY})?[-)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep]| ?[CD][Rr]| ?\([CD][Rr]\))?$"
+_AFTER = rf" ?(?:%|{_MONEY})?[-+)]? ?(?:%|{_MONEY}|\*{{1,3}}| [bep]| ?[CD][Rr]| ?\([CD][Rr]\))?$"
 _AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMNOPQRSTUVWXYZ+()%' *bep"
 _NOTHING = rf"^(?:{_MONEY} *-|- *{_MONEY})$"  # zero, in a spreadsheet's accounting format
 _INFINITE = r"^[-+]?(?i:inf|infinity|∞)$"
@@ -32,12 +33,15 @@ def _pattern(decimal: str) -> str:
     mark, group = (r"\.", ",") if decimal == "." else (",", r"\.")
     whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+"
     whole += "|[1-9][0-9]?(?:,[0-9][0-9])+,[0-9]{3}" if decimal == "." else ""  # as in India
-    return rf"{_BEFORE}(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?{_AFTER}"
+    number = rf"(?:(?:{whole})(?:{mark}(?:[0-9]*|[-–]{{1,2}}))?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    return _BEFORE + number + (f"(?:{_AFTER}| [SH]$)" if decimal == "," else _AFTER)  # Soll and Haben
 
 
 PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
 _READS = {decimal: re.compile(f"{pattern}|{_NOTHING}|{_INFINITE}") for decimal, pattern in PATTERNS.items()}
-_UNIT = re.compile(r"[0-9](?! [CD][Rr]$)( [^\W\d_][^\d\s]{0,9}| ?°[CF]?|[kmc]?[gm]|ms|k?Wh?|k?Hz|[kh]Pa|[KMG]B)$")
+_UNIT = re.compile(
+    r"[0-9](?! [CD][Rr]$|(?<=,11) [SH]$)( [^\W\d_][^\d\s]{0,9}| ?°[CF]?|[kmc]?[gm]|ms|k?Wh?|k?Hz|[kh]Pa|[KMG]B)$"
+)
 _CURRENCY = re.compile(_MONEY)
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "PLN": "zł", "BRL": "R$", "kr.": "kr"}
 _SAME_CURRENCY |= dict.fromkeys(["JPY", "CNY", "円", "元", "\\"], "¥") | dict.fromkeys(["Rs", "Rs."], "₹")
@@ -200,7 +204,8 @@ def _written_numbers(text: Cells, style: NumberStyle) -> np.ndarray:
         fitting = [currency_of(sign) in ("", style.currency) for sign in signs.dictionary.to_pylist()]
         valid = valid & np.append(fitting, True)[signs.indices.fill_null(-1).to_numpy()]
     digits = blanked(text, ~valid)
-    negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|-$|D[Rr]\)?$"))
+    # A dash right after the mark, as in "12,-", stands for no cents.
+    negative = truth(pc.match_substring_regex(digits, rf"^[^0-9]*[{_MINUS}(]|(?:[^-.,]-|[rsб]\.-|D[Rr]\)?| S)$"))
     if pc.any(pc.match_substring_regex(digits, r"[rsб]\.")).as_py():
         digits = pc.replace_substring_regex(digits, r"(kr|Rs|руб)\.", "")
     digits = pc.utf8_trim(digits, _AFFIXES)

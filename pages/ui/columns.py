@@ -33,6 +33,7 @@ def roles_table(summaries: pd.DataFrame, uses: list[str]) -> None:
         column_config={
             "Column": st.column_config.TextColumn(width=min(40 + 8 * max(map(len, names)), 260)),
             "Role": st.column_config.SelectboxColumn("Role", options=ROLES, required=True, width=100),
+            "Use": st.column_config.TextColumn(width=100),
             "Distribution": st.column_config.BarChartColumn(y_min=0, width=110, color="blue"),
             "Question": st.column_config.TextColumn(width=260),
             "Values": st.column_config.TextColumn(width=190),

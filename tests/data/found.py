@@ -531,6 +531,30 @@ def durations_and_times_of_day(rng):
 
 
 @case
+def dashes_for_no_cents_and_signs_after_the_amount(rng):
+    whole, a = rng.integers(5, 90, N), (money(rng) - 2400).round(2)
+    prices = [f"{v},-" if i % 2 else f"{v},50" for i, v in enumerate(whole)]
+    signed = [
+        [cell + marks[int(v > 0)] for cell, v in zip(comma(abs(a)), a, strict=True)] for marks in ("-+", (" S", " H"))
+    ]
+    rows = table(["Preis", "a", "b"], prices, *signed)
+    return Found(text(rows, ";"), {"Preis": whole + 0.5 * (np.arange(N) % 2 == 0), "a": a, "b": a})
+
+
+@case
+def dirhams_and_naira(rng):
+    a = money(rng)
+    return Found(text(table(["a", "b"], [f"AED {v:,}" for v in a], [f"₦{v:,}" for v in a])), {"a": a, "b": a})
+
+
+@case
+def a_total_labelled_beyond_the_header(rng):
+    a = rng.integers(900, size=N)
+    rows = table(["Page", "Views"], [f"/p{i}" for i in range(N)], a)
+    return Found(text([rows[0], ["", a.sum(), "Grand total"], *rows[1:]]), {"Views": a})
+
+
+@case
 def scores_out_of_ten(rng):
     a = rng.integers(11, size=N)
     return Found(text(table(["Score", "b"], [f"{v}.00 / 10" for v in a], money(rng))), {"Score": a})

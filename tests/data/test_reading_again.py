@@ -145,3 +145,20 @@ def test_amounts_in_several_currencies_make_no_segments_but_are_watched():
     assert "amount" not in learn_recipe(table, Choices()).features
     assert not table_from_frame(frame, options=table.doubts[0].applied(ReadOptions()))["amount"].left_out
     assert fit_anomalies(frame).rows["anomaly_score"].idxmax() == 0
+
+
+def test_currencies_in_words_are_known_by_their_column():
+    code, dollars = np.array(["Yen", "US Dollar"] * 30), np.random.default_rng(0).uniform(5, 90, 60)
+    frame = pd.DataFrame({"paid": dollars * np.where(code == "Yen", 150, 1), "Currency": code, "net": dollars})
+    assert [column.name for column in table_from_frame(frame).columns if column.left_out] == ["paid"]
+
+
+def test_a_column_with_little_proof_of_a_new_mark_does_not_veto_it():
+    earlier = read_table(b"a;b\n1,5;2,25\n3,75;4,5\n")
+    later = b"a,b\n" + b"1.5,17.125\n" * 9 + b"2.5,18.71\n"
+    assert read_table(later, options=ReadOptions(reading=earlier.reading()))["b"].numbers.max() == 18.71
+
+
+def test_tables_in_a_large_file_are_told_apart():
+    first = b"a,b,c\n" + b"1.5,2.5,3.5\n" * 400_000
+    assert read_table(first + b"\nx,y\n" + b"1,2\n" * 9).n_rows == 400_000

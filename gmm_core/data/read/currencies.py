@@ -1,5 +1,6 @@
 """Amounts beside a column that names their currencies. They are never converted."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ MIXED = "amounts in several currencies"
 UNLIKE_TIMES = 3  # dollars, euros and pounds lie within this factor; yen, crowns and rupees do not
 UNLIKE_ERRORS = 4  # standard errors, so that a few rows do not seem larger by chance
 RARE_SHARE = 0.01  # fewer foreign rows make no segment, and are not worth the loss of a column
+_CURRENCY_NAME = re.compile(r"(?i)currency|\bccy|währung|devise|moneda|moeda|valuta|валюта|币[别种]|通貨")
 
 
 def with_currencies(
@@ -23,8 +25,9 @@ def with_currencies(
 ) -> tuple[list[Column], list[Note], list[Doubt]]:
     """Leave out the measures whose size depends on the currency, unless the user or a model has them as measures."""
     settled = {draft.name for draft in drafts if draft.known} | dict(options.roles).keys()
+    unsettled = [column for column in columns if column.name not in settled]
     columns, notes, doubts = list(columns), list[Note](), list[Doubt]()
-    for named in [column for column in columns if _names_currencies(column)]:
+    for named in [column for column in columns if _lists_currencies(column) or _is_named_so(column)]:
         assert named.codes is not None
         several, before = f"'{named.name}' names several currencies ({listed(named.levels)})", len(doubts)
         for j, column in enumerate(columns):
@@ -35,13 +38,17 @@ def with_currencies(
                 text = f"Left '{column.name}' out of segments, as {several}. Convert the amounts to fit them."
                 role = (column.name, "measure")
                 doubts.append(Doubt(column.name, Note("currencies", text, True), "Fit it as it is", "roles", role))
-        if len(doubts) == before and named.name not in settled and any(c.role == "measure" for c in columns):
+        if len(doubts) == before and _lists_currencies(named) and any(c.role == "measure" for c in unsettled):
             text = f"{several}, and no amount is converted. Convert them first, or fit each currency by itself."
             notes.append(Note("currencies", text, True))
     return columns, notes, doubts
 
 
-def _names_currencies(column: Column) -> bool:
+def _is_named_so(column: Column) -> bool:
+    return len(column.levels) > 1 and _CURRENCY_NAME.search(column.name) is not None
+
+
+def _lists_currencies(column: Column) -> bool:
     signs = {currency_of(level.upper()) for level in column.levels if len(level) <= 3} - {""}
     return len(signs) > 1 and 2 * len(signs) > len(column.levels)
 

@@ -138,7 +138,8 @@ def with_numbers(drafts: list[Draft], separator: object, options: ReadOptions) -
     usual = usual_mark(separator, (draft.evidence for draft in drafts))
     usual = options.decimal or max(marks, key=lambda mark: marks[mark], default=usual)
     # A later file has changed its mark if some columns prove that, and none proves that it has not.
-    changed = {_overrules(d) for d in drafts if d.known and d.known.numeric and d.evidence.proven} == {True}
+    earlier = [(d, d.known.decimal) for d in drafts if d.known and d.known.numeric and d.evidence.proven]
+    changed = any(_overrules(d) for d, _ in earlier) and all(d.evidence.proven != mark for d, mark in earlier)
 
     def parsed(draft: Draft) -> Draft:
         decimal = draft.evidence.proven or usual

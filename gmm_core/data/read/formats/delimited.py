@@ -19,6 +19,7 @@ from gmm_core.data.read.formats.text import check_not_prose, detect_separator, h
 from gmm_core.data.read.layout.blocks import BLOCK_ROWS, MOST_BLOCKS, Block, Chosen, choose_table
 from gmm_core.data.read.layout.header import Header, find_header
 from gmm_core.data.read.layout.rows import Row, kind_of
+from gmm_core.data.read.layout.totals import SUMMARY
 from gmm_core.data.wording import counted, listed
 from gmm_core.errors import InputError
 from gmm_core.notes import Note
@@ -26,6 +27,7 @@ from gmm_core.notes import Note
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _BLOCK_BYTES = 2**22
+_CACHED_BYTES = 2**16  # a stretch that stays in the processor's cache
 _LEGEND_ROWS = 40
 _RUN = 5  # lines of figures
 
@@ -102,6 +104,8 @@ def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
 def _blocks(text: bytes, separator: str) -> tuple[list[Block], dict[int, int]]:
     """The stretches between empty lines and comments, if there are several, and the byte of each one's first line."""
     data, mark = np.frombuffer(text, np.uint8), separator.encode()
+    if len(data) > _BLOCK_BYTES and not _may_have_breaks(data, mark[0]):
+        return [], {}
     ends = [
         np.flatnonzero(data[i : i + _BLOCK_BYTES] == ord("\n")) + (i + 1) for i in range(0, len(data), _BLOCK_BYTES)
     ]
@@ -130,6 +134,16 @@ def _blocks(text: bytes, separator: str) -> tuple[list[Block], dict[int, int]]:
         size = int(np.count_nonzero(~(empty | comment)[first:following]))
         blocks.append(Block(first + 1, size, rows, bool(first and empty[first - 1])))
     return blocks, {block.line: int(starts[block.line - 1]) for block in blocks[1:]}
+
+
+def _may_have_breaks(data: np.ndarray, mark: int) -> bool:
+    """Whether a line after the first starts as an empty one or a comment does. Far quicker than finding every line."""
+    for i in range(0, len(data), _CACHED_BYTES):
+        part = data[i : i + _CACHED_BYTES + 1]
+        lead = part[1:]
+        if ((part[:-1] == ord("\n")) & ((lead <= ord(" ")) | (lead == ord("#")) | (lead == mark))).any():
+            return True
+    return False
 
 
 def _words_after_figures(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
@@ -197,7 +211,7 @@ def _evened(text: bytes, layout: Layout, first_line: int) -> tuple[bytes, list[N
     lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
     out = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     writer, width, separator = csv.writer(out), len(layout.names), layout.separator
-    short, long, kept, gap, line = list[int](), list[int](), 0, -1, first_line
+    short, long, totals, kept, gap, line = list[int](), list[int](), list[int](), 0, -1, first_line
     for line, cells in records(lines, separator, first_line):
         if len(cells) != width or (separator == " " and cells[0] == "#"):
             if not any(cells):
@@ -205,7 +219,7 @@ def _evened(text: bytes, layout: Layout, first_line: int) -> tuple[bytes, list[N
             elif cells[0].startswith("#") and not cells[0][1:2].isdigit():
                 cells = [separator.join(cells)]
             elif any(cell.strip() for cell in cells[width:]):
-                long.append(line)
+                (totals if SUMMARY.match("".join(cells[width:])) else long).append(line)
                 cells = []
             elif 1 < len(cells) < width:
                 short.append(line)
@@ -219,7 +233,10 @@ def _evened(text: bytes, layout: Layout, first_line: int) -> tuple[bytes, list[N
     remarks = (
         sum(place > gap for place in long) if gap > first_line and line - gap <= min(_LEGEND_ROWS, kept / 4) else 0
     )
-    return out.buffer.getvalue(), _length_notes(short, long, len(long) - remarks > 0.01 * kept, width)
+    notes = _length_notes(short, long, len(long) - remarks > 0.01 * kept, width)
+    if totals:  # with the label in a cell of its own, beyond the header
+        notes.append(Note("rows", f"Set aside {counted(len(totals), 'total row')} (line {listed(map(str, totals))})."))
+    return out.buffer.getvalue(), notes
 
 
 def _length_notes(short: list[int], long: list[int], refused: bool, width: int) -> list[Note]:
