@@ -50,7 +50,7 @@ else:
 
 details.cards(view, grades)
 if several:
-    link("choose_k", f"Join {model.noun}s, split one, or choose another number, on Choose K")
+    link("choose_k", f"Join or split {model.noun}s, or change how many")
 downloads(project, chosen)
 sql_download(partial(project.get, project.segment_model), bool(project.roll_up))
 since_earlier(project, chosen.table)

@@ -28,7 +28,7 @@ def since_earlier(project: Project, table: Table) -> None:
     """What has changed since the model that the project carries on, if there is one."""
     succession = project.get(project.succession)
     if succession is None:
-        link("score", "Next month: score the new file, or fit again with the same numbers, on Score new data")
+        link("score", "Next month: score a new file, or fit again")
         return
     st.subheader("Since the earlier fit", anchor=False)
     st.markdown(safe(succession))

@@ -14,8 +14,10 @@ from gmm_core.data.examples import customers
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.present.blocks.report import figure
 from gmm_core.present.segments.report import segment_report
+from gmm_core.present.segments.view import SegmentView
 from gmm_core.project import Project
 from gmm_core.project.files import InMemory
+from gmm_core.segments.describe.description import describe
 
 MARKUP = "\"></style><script src=x>\\'\x01"
 
@@ -84,3 +86,17 @@ def test_no_frame_goes_through_the_transformer_that_threads_share():
 def test_only_the_grade_says_how_well_tiers_come_back():
     result = fit_segments(pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)) @ [[1, 1], [0, 0.4]]))
     assert result.model.noun == "tier" and not re.search("comes? back|stable", result.summary["reason"])
+
+
+def test_a_survey_gets_short_names_and_cards_without_its_idle_measure():
+    rng, group = np.random.default_rng(0), np.arange(600) % 2
+    scale = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    questions = ["I like to try out new products", "I follow the brands online", "I will pay more for quality"]
+    answers = {question: scale[3 * group + rng.integers(0, 2, 600)] for question in questions}
+    project = Project(InMemory(table_from_frame(pd.DataFrame(answers | {"Height": rng.normal(170, 9, 600)}))))
+    chosen = project.get(project.changed(chosen_k=2).segmentation)
+    view = SegmentView(
+        chosen.table, chosen.model, chosen.assignment, describe(chosen.table, chosen.model, chosen.assignment, None)
+    )
+    assert all(name.count(":") == 1 for name in chosen.model.names)
+    assert questions[0] in view.card(0, None) and "Height" not in view.card(0, None)

@@ -33,6 +33,7 @@ from gmm_core.segments.stability import Stability
 
 MOST_MEASURES = 4
 MOST_LINES = 7
+ALL_ALIKE = 0.05  # in mean percentile, between any segment and all rows
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,8 @@ class SegmentView:
         # Cards are easiest to compare with the same lines, if those can hold all that was fitted.
         alike = 0 < len(self.model.recipe.measures) <= MOST_MEASURES
         measures = (profile.measures if alike else profile.telling(j))[:MOST_MEASURES]
+        if profile.standouts(j):  # which say more than a measure that is the same in every segment
+            measures = [m for m in measures if (np.abs(m.rank - 0.5) > ALL_ALIKE).any()]
         about = {m.name: (m.title, m.said(m.typical[j]), m.said(m.overall)) for m in measures}
         for s in profile.standouts(j):
             about[s.column] = (f"{s.title}: {s.level}", percent(s.share), percent(s.overall))

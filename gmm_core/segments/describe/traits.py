@@ -17,6 +17,7 @@ NEARLY_ALL, MOST = 0.7, 0.5  # of a segment's rows with one value, for "plan: Go
 COMMONER = 0.15  # in share, between a segment and the rest, for a value that fewer have
 SHARED = 0.4  # names are easier to compare when they speak of the same columns
 BRIEF, LONGEST_WORDS = 16, 40  # characters
+LONGEST_PAIR = 56  # characters: two lines on a card. A second trait beyond that is left to the card
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,6 +176,7 @@ def _choose(offered: list[Trait], others: np.ndarray, favour: dict[str, float]) 
 
     for least in (0.0, WORTH_SAYING):
         left = [t for t in offered if not any(_echoes(t, other) and gain(t) < least for other in chosen)]
+        left = [t for t in left if all(len(t.words + other.words) <= LONGEST_PAIR for other in chosen)]
         worth = [round((gain(t) + t.apart @ others / 4) * favour[t.column], 9) for t in left]
         if left and max(worth) > least:
             chosen.append(left[int(np.argmax(worth))])
