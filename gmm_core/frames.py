@@ -10,12 +10,13 @@ from typing import Any
 import pandas as pd
 
 from gmm_core.anomalies.review import Review
+from gmm_core.anomalies.thresholds import RULES
 from gmm_core.data.table import Table
 from gmm_core.data.write.output import whole_file
 from gmm_core.errors import InputError
 from gmm_core.project import Project, anomalies, frames, segments
 from gmm_core.project.files import InMemory, OnDisk
-from gmm_core.project.keywords import RULES, check_keywords, plan_of
+from gmm_core.project.keywords import check_keywords, plan_of
 from gmm_core.project.opening import open_project
 from gmm_core.project.outputs import Outputs
 from gmm_core.saved.scoring import Data, SavedModel, with_columns
@@ -156,8 +157,10 @@ class Anomalies(_Result):
         project = self.project
         return Review(project.get(project.detection), self.summary["threshold"], project.get(project.marks))
 
-    def with_threshold(self, **rule: Any) -> "Anomalies":
-        """The same scores under another rule, such as top=50. Nothing is fitted again."""
+    def with_threshold(self, on: Data | None = None, **rule: Any) -> Any:
+        """The same scores under another rule, such as top=50, or the model alone if that is set `on` other rows."""
+        if on is not None:
+            return super().with_threshold(on, **rule)
         if len(rule) != 1 or not rule.keys() <= {*RULES, "costs"}:
             raise InputError(f"with_threshold takes one of {', '.join(RULES)} and costs.")
         if isinstance(self.project.file, OnDisk) and self.project.file.scheduler:

@@ -17,6 +17,7 @@ KINDS = {
     "false_discovery_rate": "false-discovery rate",
     "score": "score threshold",
 }
+RULES = {"threshold" if kind == "score" else kind: kind for kind in KINDS}  # by their keywords
 
 
 @dataclass(frozen=True)

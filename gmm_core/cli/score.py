@@ -6,6 +6,7 @@ from typing import Any
 
 from gmm_core.anomalies.model import AnomalyModel
 from gmm_core.anomalies.streaming import gathered
+from gmm_core.anomalies.thresholds import RULES
 from gmm_core.cli.anomalies import incident_lines
 from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.moves import since_lines
@@ -16,7 +17,6 @@ from gmm_core.data.wording import counted
 from gmm_core.errors import InputError
 from gmm_core.present.anomalies.words import detail_lines
 from gmm_core.progress import Progress, part_of
-from gmm_core.project.keywords import RULES
 from gmm_core.project.later import moves_under
 from gmm_core.project.opening import open_project
 from gmm_core.saved.drift.verdict import Counts

@@ -10,14 +10,13 @@ from typing import Any, get_args, get_origin, get_type_hints
 import msgspec
 import numpy as np
 
-from gmm_core.anomalies.thresholds import Rule
+from gmm_core.anomalies.thresholds import RULES, Rule
 from gmm_core.engine.structures import structure_code
 from gmm_core.errors import InputError
 from gmm_core.estimators.inputs import check_count
 from gmm_core.project.plan import GROUPS, Plan
 from gmm_core.segments.search import MOST_SEGMENTS
 
-RULES = {kind: kind for kind in ("false_alarm_rate", "top", "share", "false_discovery_rate")} | {"threshold": "score"}
 _FIELDS = {name: hint for kind in (Plan, *GROUPS.values()) for name, hint in get_type_hints(kind).items()}
 # Keywords that are not simply the field of the same name. `plan_of` turns them into fields.
 _KEYWORDS: dict[str, Any] = {

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gmm_core.anomalies.model import AnomalyModel
+from gmm_core.anomalies.thresholds import RULES, Ranking, Rule
 from gmm_core.data.options import Reading, ReadOptions
 from gmm_core.data.parts.source import Source, Whole
 from gmm_core.data.prepare.rollup import roll_up
@@ -82,6 +83,19 @@ class SavedModel:
         """What `gmm score --json` says about the rows: their shares or flag rate, and the columns that moved."""
         table = self.rolled_up(Whole(self._read(frame)), as_of).table
         return score_summary(self, score_table(self, table).counts)
+
+    def with_threshold(self, on: Data | None = None, **rule: float) -> "SavedModel":
+        """The detector under another rule. A budget or a false-discovery rate needs the rows to set it `on`."""
+        model = self.model
+        if not isinstance(model, AnomalyModel):
+            raise InputError("A threshold is for a model of anomalies, and this one finds segments.")
+        if len(rule) != 1 or (name := next(iter(rule))) not in RULES:
+            raise InputError(f"with_threshold takes one of {', '.join(RULES)}.")
+        asked = Rule(RULES[name], rule[name])
+        if on is None and asked.kind not in ("false_alarm_rate", "score"):
+            raise InputError(f"'{name}' depends on the rows that are scored. Give them too, as on=rows.")
+        scores = np.empty(0) if on is None else model.assess(self.rolled_up(Whole(self._read(on))).table).scores
+        return SavedModel(model.with_rule(asked, Ranking(scores, model.calibration)), self.baseline, self.provenance)
 
     def _read(self, rows: Data) -> Table:
         if isinstance(rows, Table):
