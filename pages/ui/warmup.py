@@ -19,9 +19,11 @@ def _compiler() -> Thread:
 
 
 def _compile() -> None:
+    from gmm_core.anomalies.warm import warm_up_detector
     from gmm_core.engine.warm import warm_up
 
     warm_up()
+    warm_up_detector()
 
 
 @st.fragment(run_every=2)
