@@ -55,7 +55,7 @@ def situation(project: Project, table: Table) -> None:
 def context(project: Project, table: Table) -> None:
     """What the rows are judged against. It is drawn before the fit, so that a choice that fails can be changed."""
     plan, framing = project.plan, project.plan.framing
-    free = [column for column in table.columns if column.name not in (plan.features.outcome, plan.features.weight)]
+    free = [column for column in table.columns if column.name not in plan.features.special]
     given = [column.name for column in free if column.role in ("category", "id", "text", "measure")]
     times = [column.name for column in free if column.role in ("date", "id", "text", "measure")]
     with st.expander(
@@ -75,10 +75,7 @@ def context(project: Project, table: Table) -> None:
             help="With a given category, there is one series for each of its values.",
             **bound("time", framing.time),
         )
-        st.checkbox(
-            "Choose what is left open by itself",
-            **bound("automatic context", not framing.no_context, lambda on: change(no_context=not on)),
-        )
+        st.checkbox("Use only what I name here", **bound("no_context", framing.no_context))
 
 
 def undo_context(project: Project, view: AnomalyView) -> None:

@@ -80,3 +80,46 @@ def test_a_refit_keeps_the_context_that_was_asked_for():
 def test_a_context_that_cannot_serve_says_why(options, message):
     with pytest.raises(InputError, match=message):
         fit_anomalies(ledger(n=300), **options)
+
+
+def test_returns_are_judged_by_their_size_also_after_saving():
+    def month(seed):
+        frame = bills(seed, 400)
+        frame.loc[::20, "amount"] *= -1
+        frame.loc[:1, "amount"] *= 10
+        return frame
+
+    found = fit_anomalies(month(0))
+    for rows in (found.rows, load_model(model_json(found)).score(month(1))):
+        assert set(rows["anomaly_score"].nlargest(2).index) == {0, 1}
+        assert rows["flagged"][20::20].mean() < 0.04 and not rows["reason"].str.contains("about -").any()
+
+
+def test_a_lone_wrong_sign_is_flagged_among_income_and_spending():
+    frame = bills(0, 100)
+    frame.loc[frame["vendor"] < "V050", "amount"] *= -1
+    frame.loc[0, "amount"] *= -1
+    assert fit_anomalies(frame, given="vendor").rows["anomaly_score"].idxmax() == 0
+
+
+def test_given_whole_numbers_are_codes_only_if_no_curve_serves():
+    frame = bills(0, 200).assign(vendor=lambda f: f["vendor"].str[1:].astype(int) * 3)
+    assert fit_anomalies(frame, given="vendor").summary["context"]["keys"] == ["vendor"]
+    smooth = frame.assign(amount=frame["vendor"] + np.random.default_rng(0).normal(0, 5, len(frame)))
+    assert fit_anomalies(smooth, given="vendor").summary["context"]["conditions"] == ["vendor"]
+
+
+def test_slipped_decimal_points_are_beyond_chance():
+    frame = bills(2, 200, 8000)
+    frame.loc[:19, "amount"] *= 6
+    assert 18 <= fit_anomalies(frame).summary["beyond_chance"] <= 24
+
+
+def test_a_loaded_model_takes_another_threshold():
+    found, later = fit_anomalies(bills(0, 100)), bills(1, 100)
+    saved = load_model(model_json(found))
+    assert saved.with_threshold(false_alarm_rate=0.05).score(later)["flagged"].mean() == pytest.approx(0.05, abs=0.015)
+    for model in (saved, found):
+        assert load_model(model_json(model.with_threshold(top=7, on=later))).score(later)["flagged"].sum() == 7
+    with pytest.raises(InputError, match="on=rows"):
+        saved.with_threshold(top=7)

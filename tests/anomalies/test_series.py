@@ -90,3 +90,22 @@ def test_a_meter_that_only_rises_has_no_pattern_and_raises_no_alarm():
     frame = pd.DataFrame({"time": pd.date_range("2025-01-01", periods=2000, freq="h"), "kWh": use.cumsum().round(2)})
     found = fit_anomalies(frame[:1000])
     assert found.summary["context"]["patterns"] == [] and found.score(frame[1000:])["flagged"].mean() < 0.03
+
+
+@pytest.mark.parametrize("keys", [{"unit": range(1, 7)}, {"site": "NNNSSS", "probe": "abcabc"}])
+def test_series_are_told_apart_by_a_number_or_by_two_columns(keys):
+    parts = [
+        logger(i, 300).assign(steady=lambda f, i=i: f["steady"] + 5 * i, **{name: own[i] for name, own in keys.items()})
+        for i in range(6)
+    ]
+    parts[2].loc[200, "steady"] += 8
+    found = fit_anomalies(pd.concat(parts, ignore_index=True))
+    assert (set(found.summary["given"]), found.summary["features"]) == (set(keys), ["steady", "wanders"])
+    assert found.rows["anomaly_score"].idxmax() == 800
+
+
+def test_a_column_of_hours_is_the_time_of_day(traffic):
+    frame = web_traffic()
+    time = frame.pop("Time")
+    rows = fit_anomalies(frame.assign(Day=time.dt.normalize(), hr=time.dt.hour)).rows
+    np.testing.assert_allclose(rows["anomaly_score"], traffic.rows["anomaly_score"], atol=1e-5)

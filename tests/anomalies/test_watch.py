@@ -89,3 +89,17 @@ def test_a_column_that_restates_the_outcome_does_not_give_it_away():
     frame = pd.DataFrame({"x": rng.normal(size=600), "bad": rng.random(600) < 0.1})
     found = fit_anomalies(frame.assign(cause=np.where(frame["bad"], "wear", "fine")), outcome="bad", known_good=True)
     assert found.summary["outcome"]["roc_auc"] < 0.65
+
+
+def test_the_amounts_of_a_column_that_is_nearly_all_zero_are_no_findings():
+    rng = np.random.default_rng(0)
+    claims = np.r_[0.5, rng.uniform(50, 500, 24).round(2), np.zeros(2975)]
+    rows = fit_anomalies(pd.DataFrame({"claim": claims, "age": rng.normal(40, 9, 3000).round(1)})).rows
+    assert not rows["reason"].str.contains("other rows").any()
+
+
+def test_the_same_slip_made_a_few_times_is_still_a_finding():
+    cells = np.random.default_rng(0).normal(20, 3, 2000).round(1).astype(str).astype(object)
+    cells[:4] = "1O.5"
+    rows = fit_anomalies(pd.DataFrame({"temp": cells})).rows
+    assert rows["reason"][:4].eq("temp is '1O.5', which is no number").all()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gmm_core.data.cells import spread_rows
 from gmm_core.data.read.dates import TIME_OF_DAY
+from gmm_core.data.read.roles import name_words
 from gmm_core.data.table import Column, Table
 from gmm_core.errors import InputError
 
@@ -29,11 +30,14 @@ class Clock:
             if column.numbers is None and not holds_times(column):
                 raise InputError(f"'{column.name}' cannot order a series: it holds no dates, times or numbers.")
             return cls(column.name, False)
-        if (cls(column.name, True).read(table) % DAY > 0).any():
+        days = cls(column.name, True).read(table)
+        if (days % DAY > 0).any():
             return cls(column.name, True)
         place = table.columns.index(column)
         neighbours = sorted(enumerate(table.columns), key=lambda item: abs(item[0] - place - 0.5))
-        return cls(column.name, True, next((other.name for _, other in neighbours if holds_times(other)), None))
+        shared = 2 * len(pd.unique(days)) <= len(days)
+        times = (other.name for _, other in neighbours if holds_times(other) or (shared and _holds_hours(other)))
+        return cls(column.name, True, next(times, None))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -66,7 +70,14 @@ def holds_times(column: Column) -> bool:
     return bool(labels and pd.Series(labels).str.match(TIME_OF_DAY).mean() > 0.9)
 
 
+def _holds_hours(column: Column) -> bool:
+    named = name_words(column.name) in (["hour"], ["hr"], ["hour", "of", "day"], ["hour", "ending"])
+    return named and column.numbers is not None and not ((column.numbers < 0) | (column.numbers > 24)).any()
+
+
 def _seconds(column: Column) -> np.ndarray:
+    if column.numbers is not None:
+        return column.numbers * 3600
     codes, labels = column.as_category()
     parts = pd.Series(labels, dtype="str").str.replace(",", ".").str.extract(_CLOCK_FACE)
     hours, minutes, seconds = (parts[i].astype(float) for i in range(3))

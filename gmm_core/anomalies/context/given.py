@@ -1,12 +1,13 @@
 """The measures less what the given columns lead one to expect: a curve for measures, and a mean for each level."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gmm_core.anomalies.context.effects import Effect, Share, fit_effect, spread_of
+from gmm_core.anomalies.context.returns import Mirrors, mirrored
 from gmm_core.data.levels import level_key, recoded
 from gmm_core.data.prepare.measure import Measure
 from gmm_core.data.prepare.recipe import measure_values
@@ -105,6 +106,7 @@ class Context:
 
     curve: Curve | None
     groupings: tuple[Grouping, ...]
+    mirrors: Mirrors = ()
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -116,6 +118,8 @@ class Context:
 
     def apply(self, table: Table, values: np.ndarray) -> Residuals:
         """The residuals of rows that were not fitted."""
+        if self.mirrors:
+            values = mirrored(self.mirrors, values, replace(self, mirrors=()).apply(table, values).expected)
         expected, units = self.curve.expect(table) if self.curve else (0.0, 1.0)
         rest = Residuals.plain(values - expected)
         for grouping in self.groupings:

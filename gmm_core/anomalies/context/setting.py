@@ -6,6 +6,7 @@ import numpy as np
 
 from gmm_core.anomalies.context.framing import Frame
 from gmm_core.anomalies.context.given import Context, Key, Residuals, fit_context
+from gmm_core.anomalies.context.returns import find_mirrors
 from gmm_core.anomalies.context.series import Series, Timeline, fit_series
 from gmm_core.data.prepare.measure import Measure, learn_measure
 from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
@@ -62,7 +63,7 @@ class Setting:
 
 
 def fit_setting(
-    table: Table, rows: Rows, frame: Frame, line: Timeline | None, weights: np.ndarray
+    table: Table, recipe: Recipe, rows: Rows, frame: Frame, line: Timeline | None, weights: np.ndarray
 ) -> tuple[Setting, Residuals]:
     """Learn from the rows with weight. No row's residual comes from a mean or a level that it had a part in."""
     context, rest = None, Residuals.plain(rows.values)
@@ -70,7 +71,11 @@ def fit_setting(
     given = tuple(filter(None, (_condition(table, name) for name in frame.conditions)))
     if keyings or given:
         keys = tuple(Key.learn(table, columns) for columns in keyings)
-        context, rest = fit_context(table, keys, given, rows.values, weights, rows.steps)
+        mirrors, values = (
+            find_mirrors(recipe.measures, rows.values, keys[0].codes(table)) if keys else ((), rows.values)
+        )
+        context, rest = fit_context(table, keys, given, values, weights, rows.steps)
+        context = replace(context, mirrors=mirrors)
     if line is None or frame.clock is None:
         return Setting(context), rest
     series, rest = fit_series(frame.clock, frame.keys, line, rest, weights, rows.steps)
@@ -87,10 +92,10 @@ def with_logs(
     )
     fits = []
     for measures in (recipe.measures, logged):
-        expected = fit_setting(table, replace(recipe, measures=measures).apply(table), frame, line, weights)[1].expected
-        fits.append(
-            [_fit(m, x[weights > 0], e[weights > 0]) for m, x, e in zip(measures, numbers, expected.T, strict=True)]
-        )
+        tried, used = replace(recipe, measures=measures), weights > 0
+        setting, rest = fit_setting(table, tried, tried.apply(table), frame, line, weights)
+        mirrors = dict(setting.context.mirrors if setting.context else ())
+        fits.append([_fit(m, numbers[j][used], rest.expected[used, j], j in mirrors) for j, m in enumerate(measures)])
     chosen = [
         log if plain.name in fixed or gained > likelihood + LOG_GAIN else plain
         for plain, log, likelihood, gained in zip(recipe.measures, logged, *fits, strict=True)
@@ -117,11 +122,16 @@ def _logged(measure: Measure, numbers: np.ndarray) -> Measure:
     return replace(measure, centre=centre, scale=scale, shift=shift)
 
 
-def _fit(measure: Measure, numbers: np.ndarray, expected: np.ndarray) -> float:
+def _fit(measure: Measure, numbers: np.ndarray, expected: np.ndarray, either_way: bool) -> float:
     """The mean log-likelihood of Laplace errors in the file's units. The largest hundredth count as no larger."""
     seen = ~np.isnan(numbers + expected)
     if not seen.any():
         return 0.0
-    errors = np.abs(measure.forward(numbers[seen]) - expected[seen])
+    numbers, expected, signs = numbers[seen], expected[seen], 0.0
+    if either_way:  # then the sign is a toss of its own, which has its likelihood too
+        turned = np.copysign(numbers, measure.backward(expected))
+        shares = np.bincount(turned != numbers) / len(numbers)
+        numbers, signs = turned, float(shares @ np.log(shares + 1e-300))
+    errors = np.abs(measure.forward(numbers) - expected)
     error = np.minimum(errors, np.quantile(errors, 0.99)).mean() + 1e-12
-    return float(np.mean(measure.log_slope(numbers[seen])) - np.log(error))
+    return float(np.mean(measure.log_slope(numbers)) - np.log(error)) + signs

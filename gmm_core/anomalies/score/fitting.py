@@ -79,7 +79,8 @@ def fit_detector(
     size = int(np.clip(n // 50, *SAMPLE_ROWS))
     rows = order[rng.choice(n, min(4 * size, n), replace=False)]
     pool, pool_weights = cells.take(rows), None if weights is None else weights[rows]
-    scales = tuple(map(learn_scale, pool.values.T, np.broadcast_to(least_spreads, pool.values.shape[1])))
+    columns = list(zip(pool.values.T, np.broadcast_to(least_spreads, pool.values.shape[1]), strict=True))
+    scales = tuple(each(lambda column: learn_scale(*column), columns, len(pool) > SAMPLE_ROWS[0]))
     slope = 1.0 if known_good or designs else SLOPE
     designs = designs or (KNOWN_GOOD if known_good else UNLABELLED)
     ensemble = _fit_ensemble(pool, scales, levels, pool_weights, size, designs, rng, part_of(progress, 0.1, 0.5))

@@ -49,7 +49,11 @@ UNLABELLED = (
 )
 KNOWN_GOOD = (Design(16, 0.001, by_rank=True, widens_ties=False), *[Design(48, 0.001, widens_ties=False)] * 2)
 # What a context leaves is mostly one cloud, whose columns keep their relations.
-IN_CONTEXT = (Design(1, 0.003, trimmed=0.1, conditional=True), Design(1, 0.003), Design(6, 0.003, drops_clumps=True))
+IN_CONTEXT = (
+    Design(1, 0.003, trimmed=0.1, conditional=True),
+    Design(1, 0.003, dof=16),  # lighter tails, or an error of nine spreads would not count as wild
+    Design(6, 0.003, drops_clumps=True),
+)
 
 
 def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture:

@@ -136,6 +136,7 @@ def worded(actual: float, expected: float, step: float = 0.0, span: float = math
 
     A short `span` of the column lets them be written as years.
     """
+    span = span if step >= 1 else math.inf  # years are whole
     gap = abs(actual - expected) if abs(actual - expected) > 0 else math.inf
     size = min(gap, max(abs(expected), step) / 10 or gap)
     places = 1 - math.floor(math.log10(size)) if size < math.inf else 0

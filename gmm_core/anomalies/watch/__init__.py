@@ -64,7 +64,7 @@ class Watch:
 
 def learn_watch(table: Table, columns: Sequence[Column], times: np.ndarray) -> Watch:
     """The checks for these columns, learned from rows that occur so many `times` (n,)."""
-    rows = times > 0
+    rows = np.arange(table.n_rows).repeat(times)
     fences, vocabularies = [], []
     for column in columns:
         numeric = column.numbers is not None and column.role in ("measure", "category", "constant")
@@ -79,7 +79,7 @@ def learn_watch(table: Table, columns: Sequence[Column], times: np.ndarray) -> W
             vocabularies.append(learn_vocabulary(column, times, unread=False))
     fenced = [fence for fence in fences if fence]
     related = [fence for fence in fenced if not fence.dated and fence.low < fence.high][:WIDEST]
-    sample = np.flatnonzero(rows)[spread_rows(int(np.count_nonzero(rows)), SAMPLE_ROWS)]
+    sample = np.flatnonzero(times)[spread_rows(int(np.count_nonzero(times)), SAMPLE_ROWS)]
     values = np.empty((len(sample), len(related)))
     for j, fence in enumerate(related):
         numbers = table[fence.name].as_numbers()[sample]

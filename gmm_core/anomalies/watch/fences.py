@@ -56,7 +56,7 @@ class Fence:
 
 
 def learn_fence(column: Column, rows: np.ndarray) -> Fence | None:
-    """The fence around the values in some `rows` (a mask), or None if they are too few."""
+    """The fence around the values in some `rows`, which may repeat, or None if they are too few."""
     dated = column.dates is not None
     values = _numbers(column, dated)[rows]
     rising = np.sort(values[~np.isnan(values)])
@@ -85,7 +85,8 @@ def _edge(falling: np.ndarray, least: float) -> tuple[float, float]:
     scales = tails[:, :-1].mean(1) - tails[:, -1]
     reaches = np.maximum(np.maximum(TAIL_SCALES * scales, sides), least + 1e-6 * np.abs(edges))
     gaps = np.r_[np.inf, -np.diff(edges)]
-    few = beyond <= np.maximum(np.where(sides > 0, RARE, RARE_BESIDE_ONE_VALUE) * n, FEW_ROWS)
+    tailed = tails[:, -1] > falling[n // 2]  # or else the column is all but one value
+    few = beyond <= np.maximum(np.where(tailed, RARE, RARE_BESIDE_ONE_VALUE) * n, FEW_ROWS)
     # Zero is not taken for stuck: it is the usual way to say "none".
     stuck = (
         (falling[beyond // 4] - falling[beyond - 1] < sides / 10) & (falling[beyond - 1] != 0) & (gaps > 2 * reaches)

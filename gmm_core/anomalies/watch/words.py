@@ -42,7 +42,8 @@ def learn_vocabulary(column: Column, times: np.ndarray, unread: bool) -> Vocabul
     """From rows that occur so many `times` (n,). None if values keep arriving, so that a new one is not odd."""
     codes, levels = _words(column, unread)
     counts, n = np.bincount(codes + 1, times, len(levels) + 1)[1:], times.sum()
-    rare = counts <= max(RARE * n, 1)
+    # Among numbers, a word takes more rows to be established: the same slip is easily made a few times.
+    rare = counts <= max((MOST_RARE_ROWS if unread else RARE) * n, 1)
     known = tuple(levels[i] for i in np.argsort(-counts, kind="stable") if not rare[i])
     # The share of rows with a rare value is the chance that the next row has a new one (Good 1953).
     arriving = not known or len(known) > MOST_LEVELS or counts[rare].sum() > max(MOST_RARE_ROWS * n, 1)

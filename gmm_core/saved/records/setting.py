@@ -13,7 +13,7 @@ from gmm_core.anomalies.context.seasons import Season
 from gmm_core.anomalies.context.series import Series
 from gmm_core.anomalies.context.setting import Setting
 from gmm_core.anomalies.watch import Fence, Relation, Vocabulary, Watch
-from gmm_core.saved.records.base import Counting, Number, Positive, Record, need
+from gmm_core.saved.records.base import Counting, Number, Positive, Record, Whole, need
 from gmm_core.saved.records.recipe import MeasureRecord
 
 
@@ -124,6 +124,11 @@ class ContextRecord(Record):
 
     curve: CurveRecord | None
     groupings: tuple[GroupingRecord, ...]
+    mirrors: tuple[tuple[Whole, Number], ...] = ()
+
+    def __post_init__(self) -> None:
+        d = self.groupings[0].effect.whole.size if self.groupings else 0
+        need(all(place < d for place, _ in self.mirrors), "a mirror does not match the measures")
 
 
 class ClockRecord(Record):
