@@ -21,22 +21,15 @@ from sklearn.ensemble import IsolationForest
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.common import groups, heading, line, seconds
-from gmm_core.anomalies.detection import detect
-from gmm_core.anomalies.thresholds import Rule
-from gmm_core.data.prepare.recipe import Choices
-from gmm_core.data.read.tables import read_table
+from gmm_core import fit_anomalies, fit_segments, read_table
 from gmm_core.data.write.export import write_rows
-from gmm_core.present.segments.report import segment_report
-from gmm_core.saved.scoring import score_table, with_baseline
-from gmm_core.segments.comparison import compare
-from gmm_core.segments.describe.description import describe
-from gmm_core.segments.describe.naming import named
+from gmm_core.saved.scoring import score_table
 from gmm_core.segments.membership import segment_columns
-from gmm_core.segments.search import search_segments
-from gmm_core.segments.stability import REFITS, stability
+from gmm_core.segments.stability import REFITS
 from tests.conftest import Dashboard
 
 K = 4
+WORKBOOK_CELLS = 2e6
 PEER_CELLS = 2e7  # past this, scikit-learn's sweep takes a quarter of an hour
 SCRIPT = """
 import sys
@@ -60,19 +53,19 @@ class Clock(dict):
 
 
 def library(path, clock):
-    table, choices = clock("reading", lambda: read_table(path)), Choices()
-    search = clock("sweep", lambda: search_segments(table, choices))
-    model = named(search.model(search.best_with(K)), table)
-    assignment = model.assign(table)
-    grades = clock("stability", lambda: stability(search, model))
-    clock("comparison", lambda: compare(table, search, assignment, None))
-    description = clock("profiles", lambda: describe(table, model, assignment, None))
-    clock("report", lambda: segment_report(table, choices, search, model, grades, description))
-    clock("export", lambda: write_rows(path.with_name("out.csv"), table, segment_columns(model, assignment)))
-    saved = with_baseline(model, table)
-    clock("scoring", lambda: score_table(saved, table))
-    detection = clock("anomalies", lambda: detect(table, choices))
-    clock("reasons", lambda: detection.columns(Rule()))
+    table = clock("reading", lambda: read_table(path))
+    result = clock("segments", lambda: fit_segments(table))
+    clock("stability", result.stability)
+    clock("comparison", result.compare)
+    clock("profiles", lambda: result.profiles)
+    clock("report", lambda: result.report(path.with_name("report.html")))
+    added = segment_columns(result.model, result.model.assign(table))
+    clock("export", lambda: write_rows(path.with_name("out.csv"), table, added))
+    if table.n_rows * len(table.columns) <= WORKBOOK_CELLS:
+        clock("workbook", lambda: write_rows(path.with_name("out.xlsx"), table, added))
+    clock("scoring", lambda: score_table(result, table))
+    found = clock("anomalies", lambda: fit_anomalies(table))
+    clock("reasons", lambda: found.rows)
 
 
 def python(*arguments):
@@ -80,18 +73,21 @@ def python(*arguments):
 
 
 def commands(path, clock):
-    out, model, segment = path.with_name("out.csv"), path.with_name("model.json"), ("segment", path, "-k", K)
+    out, model, segment = path.with_name("out.csv"), path.with_name("model.json"), ("segment", path)
     runs = {
         "reading": ("inspect", path),
-        "sweep": ("segment", path),
+        "segments": ("segment", path),
         "stability": (*segment, "--stability"),
         "comparison": (*segment, "--compare"),
         "report": (*segment, "--report", path.with_name("report.html")),
         "export": (*segment, "--out", out, "--model", model),
+        "workbook": (*segment, "--out", out.with_suffix(".xlsx")),
         "scoring": ("score", model, path),
         "anomalies": ("anomalies", path),
         "reasons": ("anomalies", path, "--out", out),
     }
+    if path.stat().st_size > 8 * WORKBOOK_CELLS:
+        del runs["workbook"]
     for feature, arguments in runs.items():
         clock(feature, lambda arguments=arguments: python("-m", "gmm_core", *arguments))
 
@@ -99,7 +95,7 @@ def commands(path, clock):
 def pages(path, clock):
     visitor, content = Dashboard(), path.read_bytes()
     clock("reading", lambda: visitor.upload(content))
-    opened = {"sweep": "choose_k", "profiles": "segments", "comparison": "compare", "anomalies": "anomalies"}
+    opened = {"segments": "choose_k", "profiles": "segments", "comparison": "compare", "anomalies": "anomalies"}
     for feature, page in opened.items():
         clock(feature, lambda page=page: visitor.open(page))
     visitor.open("score").app.file_uploader[-1].set_value(("new.csv", content, "text/csv"))
@@ -114,9 +110,12 @@ def peers(path, clock):
     if X.size <= PEER_CELLS:
         clock("script", lambda: python("-c", SCRIPT, path))
     if len(X) <= 100_000:
-        clock("sweep", lambda: min(GaussianMixture(k, random_state=0).fit(X).bic(X) for k in range(1, 10)))
-        draws = np.random.default_rng(0).integers(len(X), size=(REFITS, min(len(X), 4096)))
-        clock("stability", lambda: [GaussianMixture(K, random_state=0).fit(X[rows]) for rows in draws])
+        clock("segments", lambda: min(GaussianMixture(k, random_state=0).fit(X).bic(X) for k in range(1, 10)))
+        draws = np.random.default_rng(0).integers(len(X), size=(REFITS, min(len(X), 2048)))
+        clock(
+            "stability",
+            lambda: [GaussianMixture(k, random_state=0).fit(X[rows]) for rows in draws for k in range(1, 7)],
+        )
     clock("comparison", lambda: KMeans(K, n_init=10, random_state=0).fit(X))
     model = GaussianMixture(K, random_state=0).fit(X[:20_000])
     shares = clock("scoring", lambda: model.predict_proba(X))

@@ -143,6 +143,7 @@ class Search:
 
     def best_with(self, k: int, shape: str | None = None) -> Partition:
         """The best partition into k segments. With the name of a shape that has a sound fit, just that fit."""
+        self.population.check_parts(k)
         if fitted := [c for c in self.pool.sound if (c.k, c.shape.name) == (k, shape)]:
             return self.chooser.as_fitted(fitted[0], self.pool)
         return self.recommended if self.recommended.k == k else self.chooser.with_k(k)
@@ -196,8 +197,7 @@ def search_segments(
     rows = recipe.apply(table)
     wild, rare = far_rows(rows.values)
     everyone = _population(recipe, rows, wild, rare)
-    if everyone.size <= (least := min(settings.k, default=1)):
-        raise InputError(f"{counted(everyone.size, 'usable row')} cannot be split into {counted(least, 'segment')}.")
+    everyone.check_parts(min(settings.k, default=1))
     pool = Pool(everyone.draw(sample_size(everyone.data)), settings.shapes(everyone.data.d))
     log_jacobian = float(np.average(rows.log_jacobian, weights=everyone.data.weights)) * pool.sample.n
 

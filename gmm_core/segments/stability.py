@@ -47,6 +47,8 @@ def stability(search: Search, model: SegmentModel, automatic: bool = True, progr
         pool.climb(watched)
         done.append(draw)
         overlaps, shares = np.zeros((2, k))
+        if not pool.sound:
+            return 0, overlaps, shares
         try:
             chooser, ks = Chooser(pool, search.settings.cuts), search.settings.k if automatic else (k,)
             found = chooser.within(ks) if ks else chooser.recommended

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmm_core.data.wording import counted
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.sampling import canonical_order
+from gmm_core.errors import InputError
 from gmm_core.robust import weighted_quantile
 
 MOST_DRAWS = 3.0  # of one row, on account of its sampling weight. More would make a knot that passes for a group
@@ -29,6 +31,14 @@ class Population:
     names: tuple[str, ...]  # of the columns of `data.values`
     steps: np.ndarray  # (d,) of rounding
     coarse: np.ndarray  # (d,): the column is on normal scores
+
+    def check_parts(self, k: int) -> None:
+        """Refuse a number of segments that the rows cannot fill."""
+        refusal = f"cannot be split into {counted(k, 'segment')}."
+        if self.size <= k:
+            raise InputError(f"{counted(self.size, 'usable row')} {refusal}")
+        if k > 1 and (different := len(np.unique(_cells(self.data, self.rows(PROBES)), axis=0))) < k:
+            raise InputError(f"{counted(different, 'different row')} {refusal}")
 
     def draw(self, most: int, rng: np.random.Generator | None = None) -> Data:
         return self.spread(self.rows(most, rng), rng)
