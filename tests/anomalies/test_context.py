@@ -95,6 +95,12 @@ def test_returns_are_judged_by_their_size_also_after_saving():
         assert rows["flagged"][20::20].mean() < 0.04 and not rows["reason"].str.contains("about -").any()
 
 
+def test_the_quantity_of_a_return_is_no_anomaly():
+    frame = bills(0, 100).assign(quantity=np.random.default_rng(1).integers(10, 30, 4000))
+    frame.loc[::25, ["amount", "quantity"]] *= -1
+    assert fit_anomalies(frame, given="vendor").rows["flagged"][::25].mean() < 0.04
+
+
 def test_a_lone_wrong_sign_is_flagged_among_income_and_spending():
     frame = bills(0, 100)
     frame.loc[frame["vendor"] < "V050", "amount"] *= -1

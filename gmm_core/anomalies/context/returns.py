@@ -6,21 +6,25 @@ from gmm_core.anomalies.watch.fences import RARE
 from gmm_core.data.prepare.measure import Measure
 
 PRIOR_ROWS = 3  # with the signs of the whole, so that a thin level's one return does not set its usual sign
+TOGETHER = 0.9  # of a measure's rows of the other sign are returns, if it changes its sign with the amount
 
 Mirrors = tuple[tuple[int, float], ...]  # the place of each such measure, and its zero in the model's units
 
 
 def find_mirrors(measures: tuple[Measure, ...], values: np.ndarray, codes: np.ndarray) -> tuple[Mirrors, np.ndarray]:
-    """The logged measures (n, d) in which rows commonly go against their level's sign, and the values turned to it."""
-    mirrors, turned = [], values.copy()
-    for j, measure in enumerate(measures):
-        zero = float(measure.forward(0.0))
-        signs = np.nan_to_num(np.sign(values[:, j] - zero))
-        usual = np.bincount(codes + 1, signs)[codes + 1] + PRIOR_ROWS * signs.mean()
-        if measure.logged and np.mean(signs * usual < 0) > RARE:
-            mirrors.append((j, zero))
-            turned[:, j] = zero + np.copysign(values[:, j] - zero, usual)
-    return tuple(mirrors), turned
+    """The measures (n, d) in which rows commonly go against their level's sign, and the values turned to that sign.
+
+    They are amounts, which are logged, and whatever changes its sign with those, such as the quantity.
+    """
+    zeros = np.array([measure.forward(0.0) for measure in measures])
+    signs = np.nan_to_num(np.sign(values - zeros))
+    usual = np.column_stack([np.bincount(codes + 1, own)[codes + 1] + PRIOR_ROWS * own.mean() for own in signs.T])
+    against = signs * usual < 0
+    common = against.mean(0) > RARE
+    amounts = common & [measure.logged for measure in measures]
+    along = against[against[:, amounts].any(1)].sum(0) >= TOGETHER * against.sum(0)
+    mirrors = tuple((int(j), float(zeros[j])) for j in np.flatnonzero(common & along))
+    return mirrors, mirrored(mirrors, values, zeros + usual)
 
 
 def mirrored(mirrors: Mirrors, values: np.ndarray, expected: np.ndarray) -> np.ndarray:
