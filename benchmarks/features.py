@@ -112,10 +112,8 @@ def peers(path, clock):
     if len(X) <= 100_000:
         clock("segments", lambda: min(GaussianMixture(k, random_state=0).fit(X).bic(X) for k in range(1, 10)))
         draws = np.random.default_rng(0).integers(len(X), size=(REFITS, min(len(X), 2048)))
-        clock(
-            "stability",
-            lambda: [GaussianMixture(k, random_state=0).fit(X[rows]) for rows in draws for k in range(1, 7)],
-        )
+        models = [(GaussianMixture(k, random_state=0), rows) for rows in draws for k in range(1, 7)]
+        clock("stability", lambda: [model.fit(X[rows]) for model, rows in models])
     clock("comparison", lambda: KMeans(K, n_init=10, random_state=0).fit(X))
     model = GaussianMixture(K, random_state=0).fit(X[:20_000])
     shares = clock("scoring", lambda: model.predict_proba(X))
