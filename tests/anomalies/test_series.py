@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 
 from gmm_core import fit_anomalies, load_model
-from gmm_core.anomalies.thresholds import Rule
 from gmm_core.data.anomaly_examples import web_traffic
-from gmm_core.present.anomalies.view import AnomalyView
 from gmm_core.saved.storage import model_json
 
 
@@ -95,7 +93,7 @@ def test_a_meter_that_only_rises_has_no_pattern_and_raises_no_alarm():
 
 
 @pytest.mark.parametrize("keys", [{"unit": range(1, 7)}, {"site": "NNNSSS", "probe": "abcabc"}])
-def test_series_are_told_apart_by_a_number_or_by_two_columns(keys):
+def test_series_are_told_apart_by_a_number_or_by_two_columns(keys, tmp_path):
     parts = [
         logger(i, 300).assign(steady=lambda f, i=i: f["steady"] + 5 * i, **{name: own[i] for name, own in keys.items()})
         for i in range(6)
@@ -104,8 +102,10 @@ def test_series_are_told_apart_by_a_number_or_by_two_columns(keys):
     found = fit_anomalies(pd.concat(parts, ignore_index=True))
     assert (set(found.summary["given"]), found.summary["features"]) == (set(keys), ["steady", "wanders"])
     assert found.rows["anomaly_score"].idxmax() == 800
-    view = AnomalyView(found.project.get(found.project.detection), Rule())
-    assert view.timeline(800)[1].startswith(f"This is {found.incidents['series'][800]}, one of 6 series.")
+    found.report(tmp_path / "report.html")
+    assert f"This is {found.incidents['series'][800]}, one of 6 series." in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_a_column_of_hours_is_the_time_of_day(traffic):

@@ -60,8 +60,6 @@ def timeline(detection: Detection, threshold: float, name: str, row: int, close:
         margin = max(own[-1] - own[0], AROUND)
         rows = rows[max(own[0] - margin, 0) : own[-1] + margin + 1]
     drawn, caption = rows, "The band is where 99% of the values were expected, and incidents are shaded."
-    if len(line.labels) > 1:
-        caption = f"This is {line.labels[line.series[row]]}, one of {len(line.labels):,} series. {caption}"
     if len(rows) > MOST_POINTS:  # each stretch is shown by its strangest row, so that no incident is lost
         stretches = np.arange(len(rows)) * MOST_POINTS // len(rows)
         drawn = rows[pd.Series(np.nan_to_num(detection.scores[rows])).groupby(stretches).idxmax().to_numpy()]

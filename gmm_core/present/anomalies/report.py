@@ -72,7 +72,11 @@ def _rows(view: AnomalyView) -> Html:
 
 def _incidents(view: AnomalyView) -> Html:
     listed, count = view.with_verdicts(view.incidents(SHOWN)), view.summary["incident_count"]
-    whole = figure(*view.timeline(int(view.detection.ranking.order[0])), "The series, with the expected band")
+    row, line = int(view.detection.ranking.order[0]), view.detection.rows.line
+    chart, caption = view.timeline(row)
+    if line and len(line.labels) > 1:
+        caption = f"This is {line.labels[line.series[row]]}, one of {len(line.labels):,} series. {caption}"
+    whole = figure(chart, caption, "The series, with the expected band")
     if not count:
         return section("The series", whole)
     heading = "The incidents" if count <= SHOWN else f"The {SHOWN} strangest incidents"
