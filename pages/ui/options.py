@@ -33,7 +33,8 @@ def settings_form() -> None:
         low, high = left.slider("Numbers of segments or tiers to allow", *anything, ends)
         index = list(FAMILIES).index(settings.family)
         family = middle.selectbox("Kind of mixture", list(FAMILIES), index, format_func=FAMILIES.__getitem__)
-        seed = right.number_input("Seed", 0, max(2**31, settings.seed), settings.seed)
+        on_seed = "For the checks that draw rows at random. The segments are the same for any seed."
+        seed = right.number_input("Seed", 0, max(2**31, settings.seed), settings.seed, help=on_seed)
         shapes = st.multiselect(
             "Shapes to try", list(STRUCTURES), settings.structures, format_func=_shape, placeholder="Automatic"
         )

@@ -14,4 +14,4 @@ def add(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--count", metavar="COLUMN", help="how many times each row occurs")
     add_list(group, "--log", "COLUMN", "fit these on a log scale")
     add_list(group, "--no-log", "COLUMN", "fit these as they are, however skewed")
-    group.add_argument("--seed", type=whole, metavar="N", help="default: 0, so runs repeat")
+    group.add_argument("--seed", type=whole, metavar="N", help="of anomaly scores and resampling (default: 0)")
