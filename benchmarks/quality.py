@@ -26,7 +26,8 @@ def by_silhouette(frame):
     X = pd.get_dummies(frame).astype(float)
     X = ((X - X.mean()) / X.std()).fillna(0).to_numpy()
     fits = [KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in range(2, 10)]
-    return max(fits, key=lambda labels: silhouette_score(X, labels, sample_size=1000, random_state=0))
+    rows = np.random.default_rng(0).permutation(len(X))[:1000]
+    return max(fits, key=lambda labels: silhouette_score(X[rows], labels[rows]) if np.ptp(labels[rows]) else -1)
 
 
 def scores(frame, truth):
