@@ -2,8 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,13 +11,6 @@ from gmm_core.engine.threads import each
 
 CHUNK_WORK = 4e6  # about this many multiplications for each component make a chunk
 FEWEST_BLOCKS = 36  # a sample for the search is always one chunk
-
-
-class Source(Protocol):
-    """Rows that EM can run on, wherever they are."""
-
-    def total(self, work: Callable[["Data"], np.ndarray]) -> np.ndarray:
-        """The sum of work(part) over the parts, in their order."""
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -89,9 +81,6 @@ class Data:
         count = math.ceil(blocks / max(CHUNK_WORK / (self.cost * BLOCK), FEWEST_BLOCKS))
         count += count % 2 if count > 1 else 0
         return [slice(blocks * i // count, blocks * (i + 1) // count) for i in range(count)]
-
-    def total(self, work: Callable[["Data"], np.ndarray]) -> np.ndarray:
-        return work(self)
 
     def unpacked(self, blocks: np.ndarray) -> np.ndarray:
         """Results by block, (blocks, m, BLOCK), as (n, m) in the rows' own order."""

@@ -1,4 +1,4 @@
-"""Running EM from a start, on rows in memory or anywhere else."""
+"""Running EM from a start."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from gmm_core.engine.chunks import Data, Source
+from gmm_core.engine.chunks import Data
 from gmm_core.engine.guard import Fault, Guard, find_fault
 from gmm_core.engine.kernels import loop
 from gmm_core.engine.kernels.layout import LIKELIHOOD, MEAN
@@ -71,7 +71,7 @@ class Fit:
 
 
 def run_em(
-    source: Source,
+    data: Data,
     start: Mixture,
     guard: Guard,
     *,
@@ -90,7 +90,7 @@ def run_em(
     if start.family == "bayesian":
         prior = default_prior(start, guard) if prior is None else prior
         max_iter += 1  # the bound exists only once a first step has made a posterior
-    run = partial(_run, source, guard=guard, tol=tol, patience=patience, prior=prior, progress=progress)
+    run = partial(_run, data, guard=guard, tol=tol, patience=patience, prior=prior, progress=progress)
     traces: list[np.ndarray] = []
     for left in range(RESTARTS if guard.restart and not give_up and start.k > 1 else 0, -1, -1):
         fit = run(start, max_iter=max_iter, give_up=give_up or left > 0)
@@ -104,12 +104,12 @@ def run_em(
             fit, trace=np.concatenate(traces), restarts=tuple(np.cumsum([len(t) for t in traces[:-1]]).tolist())
         )
     if start.family == "bayesian":
-        fit = replace(fit, log_likelihood=fit.mixture.statistics(source)[0, LIKELIHOOD], trace=fit.trace[1:])
+        fit = replace(fit, log_likelihood=fit.mixture.statistics(data)[0, LIKELIHOOD], trace=fit.trace[1:])
     return fit
 
 
 def _run(
-    source: Source,
+    data: Data,
     start: Mixture,
     *,
     guard: Guard,
@@ -128,7 +128,7 @@ def _run(
     if find_terms(tables[loop.PARAMETERS], width, limits[0], tables[loop.TERMS], np.empty((width + 1, d))) < 0:
         raise InputError("A starting covariance matrix is not positive definite.")
 
-    rows = guard.rows or (source.weights.sum() if isinstance(source, Data) else math.inf)
+    rows = guard.rows or data.weights.sum()
     watch = give_up and k > 1 and prior is None
     floored = k * np.count_nonzero(guard.exempt(start.structure)) if watch else k * d
     least_share = fewest_rows(start.structure, d) / rows if watch else 0.0
@@ -141,13 +141,11 @@ def _run(
     trace = np.empty(max_iter + 1)
     state = (run, tables, _axes(start), limits, borders, np.empty(0) if prior is None else prior, trace)
 
-    if isinstance(source, Data) and len(source.chunks()) == 1:
-        loop.iterate(source.blocks, source.tags, *state)
+    if len(data.chunks()) == 1:
+        loop.iterate(data.blocks, data.tags, *state)
     while run["outcome"] == loop.RUNNING:
         progress(1 - 0.9 ** (run["steps"] + 1), f"Fitting all rows, step {run['steps'] + 2}")
-        tables[loop.STATS] = source.total(
-            partial(statistics, tables[loop.TERMS].copy(), width, start.family == "student")
-        )
+        tables[loop.STATS] = statistics(tables[loop.TERMS], width, start.family == "student", data)
         loop.iterate(NO_BLOCKS, NO_BLOCKS, *state)
     outcome = run["outcome"]
     return Fit(

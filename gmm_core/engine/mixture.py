@@ -2,12 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gmm_core.engine.chunks import Data, Source, aligned
+from gmm_core.engine.chunks import Data, aligned
 from gmm_core.engine.kernels.collect import collect
 from gmm_core.engine.kernels.layout import BLOCK, DOF, MEAN, SHARE
 from gmm_core.engine.kernels.update import LEAST_PROBABILITY, find_terms
@@ -158,8 +157,8 @@ class Mixture:
             raise InputError("A covariance matrix is not positive definite.")
         return terms
 
-    def statistics(self, source: Source) -> np.ndarray:
-        return source.total(partial(statistics, self.terms(), self.width, self.family == "student"))
+    def statistics(self, data: Data) -> np.ndarray:
+        return statistics(self.terms(), self.width, self.family == "student", data)
 
     def _evaluate(self, data: Data, lines: int) -> np.ndarray:
         if (data.d, data.levels) != (self.d, self.levels):

@@ -17,14 +17,6 @@ LEVELS = (2, 4)
 MODELS = [(family, code) for family in FAMILIES for code in structures_of(family)]
 
 
-class InParts:
-    def __init__(self, data, cuts):
-        self.parts = [data.take(rows) for rows in np.split(np.arange(data.n), cuts)]
-
-    def total(self, work):
-        return sum(work(part) for part in self.parts)
-
-
 @pytest.fixture(params=["complete", "mixed with gaps"], scope="module")
 def data(request):
     rng = np.random.default_rng(0)
@@ -52,9 +44,10 @@ def test_the_objective_never_falls(data, start, tol):
     assert trace[-1] > trace[0]
 
 
-def test_parts_give_the_same_fit_as_the_whole(data, start):
+def test_parts_give_the_same_fit_as_the_whole(data, start, monkeypatch):
     whole = run_em(data, start, Guard(), max_iter=8, tol=1e-9)
-    parts = run_em(InParts(data, [7, 250]), start, Guard(), max_iter=8, tol=1e-9)
+    monkeypatch.setattr(Data, "chunks", lambda self: [slice(0, 1), slice(1, 3), slice(3, len(self.blocks))])
+    parts = run_em(data, start, Guard(), max_iter=8, tol=1e-9)
     np.testing.assert_allclose(parts.mixture.table, whole.mixture.table, rtol=1e-6, atol=1e-8)
     assert parts.icl == pytest.approx(whole.icl)
 
