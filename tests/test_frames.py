@@ -109,3 +109,11 @@ def test_another_threshold_fits_nothing_again(tmp_path):
     assert found.summary["flagged"] == before and top.model.threshold < found.model.threshold
     top.report(tmp_path / "report.html")
     assert "17 rows" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_read_table_rolls_up_a_log():
+    log = pd.DataFrame(
+        {"who": list("aab"), "day": ["2026-01-01", "2026-01-05", "2026-01-02"], "paid": [1.5, 2.5, 7.25]}
+    )
+    customers = read_table(log, per="who", amount="paid").frame()
+    assert customers[["who", "monetary", "recency_days"]].to_numpy().tolist() == [["a", 4.0, 0], ["b", 7.25, 3]]

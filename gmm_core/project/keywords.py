@@ -40,6 +40,7 @@ _OWN = {  # what only one of the fits takes
 }
 _FILES = ("out", "model", "report")
 _READING = {*get_type_hints(GROUPS["options"]), "options", "role", "date_order", "scheduler"}
+_READING |= {*get_type_hints(GROUPS["rolling"]), "rolling"}  # a log's roll-up gives a table too
 
 
 def check_keywords(function: str, keywords: Mapping[str, Any]) -> None:
