@@ -25,6 +25,7 @@ def test_keywords_as_a_program_gives_them_equal_the_options():
 def test_each_function_refuses_the_options_that_its_command_lacks():
     functions = {"segment": "fit_segments", "anomalies": "fit_anomalies", "inspect": "read_table"}
     options = {command: set(vars(build_parser().parse_args([command, "file.csv"]))) for command in functions}
+    options["inspect"] |= {"per", "amount", "as_of", "date", "order", "mix"}  # read_table also rolls up a log
     for command, function in functions.items():
         check_keywords(function, dict.fromkeys(options[command], 1))
         for name in set().union(*options.values()) - options[command]:
