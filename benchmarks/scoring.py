@@ -64,7 +64,7 @@ def main(n: int) -> int:
             )
             frame = rows(n, *shape)
             frame.to_csv(source, index=False)
-            saved = fit_segments(frame[:20_000], shape[1])
+            saved = fit_segments(frame[:20_000], shape[1], exclude="region", covariance="full")  # as the peer has
             save_model(saved, model)
             peer.write_bytes(pickle.dumps(for_sklearn(saved)))
             theirs = process_time("-c", PEER, peer, source, peer_out)
