@@ -104,6 +104,6 @@ footer { margin-top: 24px; break-before: avoid; }
 @media (max-width: 640px) { .blocks .card h3 { min-height: 0; } }
 @page { margin: 15mm; }
 @media print { body { padding: 0; font-size: 12px; } .blocks .wide { overflow: visible; } }
-@media screen { .blocks .wide td.sentence { min-width: 26ch; } }
+@media screen { .blocks .wide td.sentence:not(.card *) { min-width: 26ch; } }
 @media print { .blocks .wide :is(th, td) { padding-right: 8px; } .long { overflow-wrap: anywhere; } }
 """
