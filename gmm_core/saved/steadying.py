@@ -37,7 +37,7 @@ def steadied(search: Search, table: Table, like: SavedModel) -> Search:
 
     def labels(partition: Partition) -> np.ndarray:
         chances = search.pool.whole(partition.candidate.shape, partition.mixture).score(rows).responsibilities
-        return (chances @ np.eye(partition.k)[list(partition.segment_of)]).argmax(1)
+        return partition.likeliest(chances)
 
     def agreement(partition: Partition) -> float:
         return matched_share(contingency(before, labels(partition), (earlier.k, partition.k), weights))

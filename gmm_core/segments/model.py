@@ -87,7 +87,7 @@ class SegmentModel:
 
     def by_segment(self, values: np.ndarray) -> np.ndarray:
         """Values (..., components) added up for each segment."""
-        return values if self.segment_of == tuple(range(self.k)) else values @ np.eye(self.k)[list(self.segment_of)]
+        return segment_sums(values, self.segment_of, self.k)
 
     def assign(self, table: Table) -> Assignment:
         rows = self.recipe.apply(table)
@@ -152,3 +152,8 @@ def _gap_variances(component: Mixture, gaps: np.ndarray) -> np.ndarray:
             blocks = np.linalg.inv(precision[columns[:, :, None], columns[:, None]])
             variances[rows[:, None], columns] = blocks.diagonal(0, 1, 2)
     return variances
+
+
+def segment_sums(values: np.ndarray, segment_of: tuple[int, ...], k: int) -> np.ndarray:
+    """Values (..., components) -> (..., k), given each component's segment."""
+    return values if segment_of == tuple(range(k)) else values @ np.eye(k)[list(segment_of)]

@@ -55,7 +55,7 @@ def stability(search: Search, model: SegmentModel, automatic: bool = True, progr
         except InputError:  # the rows that are left bear no such model
             return 0, overlaps, shares
         rows = pool.factors.scores(sample) if found.candidate.shape.factored else sample
-        again = (found.mixture.score(rows).responsibilities @ np.eye(found.k)[list(found.segment_of)]).argmax(1)
+        again = found.likeliest(found.mixture.score(rows).responsibilities)
         both = contingency(labels, again, (k, found.k), None)
         overlap = both / np.maximum(both.sum(0) + both.sum(1)[:, None] - both, 1)
         own, match = best_matching(overlap)

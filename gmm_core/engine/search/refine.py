@@ -1,6 +1,5 @@
 """Carrying a sweep's fits from the sample to all rows, with as many steps as each one's chance of winning deserves."""
 
-import itertools
 import math
 from dataclasses import replace
 
@@ -9,7 +8,6 @@ from gmm_core.engine.em import TOL, Fit
 from gmm_core.engine.search.candidates import Candidate, Fits, fronts, leaders
 from gmm_core.engine.search.searcher import PACE, RACE_TOL, Searcher, merit
 from gmm_core.engine.threads import each
-from gmm_core.progress import Progress
 
 CHEAP = 8e6  # rows x cost, up to which a pass over the rows is not worth saving
 SETTLING_STEPS = 200  # a fit that still creeps after this many is on a plateau
@@ -18,11 +16,10 @@ SETTLING_STEPS = 200  # a fit that still creeps after this many is on a plateau
 class Stage:
     """The move from the rows that the fits were made on to a larger set. The two are the same for a small table."""
 
-    def __init__(self, searcher: Searcher, fits: Fits, before: Data, rows: Data, progress: Progress) -> None:
-        self.searcher, self.fits, self.before, self.rows, self.progress = searcher, dict(fits), before, rows, progress
+    def __init__(self, searcher: Searcher, fits: Fits, before: Data, rows: Data) -> None:
+        self.searcher, self.fits, self.before, self.rows = searcher, dict(fits), before, rows
         self.cheap = rows.n * rows.cost <= CHEAP
         self.tight = TOL if rows is searcher.data or not searcher.larger else 100 * TOL
-        self._calls = itertools.count()
 
     def carried(self) -> Fits:
         if self.rows is not self.before:
@@ -40,7 +37,6 @@ class Stage:
         return self.fits
 
     def _step(self, fit: Fit, max_iter: int = SETTLING_STEPS, tol: float = 0.0) -> Fit:
-        self.progress(min(next(self._calls) / (1.5 * len(self.fits)), 1.0), "Refining the fits")
         final = tol <= self.tight
         new = self.searcher.run(fit.mixture, self.rows, max_iter, max(tol, self.tight), patience=1 + final)
         return replace(new, broke=new.broke or fit.broke, converged=new.converged and final)

@@ -1,7 +1,7 @@
 """Fitting every number of components with every structure."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gmm_core.engine import moves
@@ -12,7 +12,6 @@ from gmm_core.engine.search.searcher import THREAD_WORK, Searcher
 from gmm_core.engine.structures import STRUCTURES, equivalent, fewest_rows, is_diagonal
 from gmm_core.engine.threads import each
 from gmm_core.errors import InputError
-from gmm_core.progress import Progress, part_of, silent
 
 LEADS = ("VVV", "VVI", "EEE")  # searched thoroughly; the other structures start from their optima
 MOST_TILTED_COLUMNS = 200
@@ -47,31 +46,20 @@ class Sweep:
         return (fit if fit.fault is None else self.fits[candidate]).largest_first()
 
 
-def run_sweep(
-    searcher: Searcher,
-    ks: Sequence[int],
-    structures: Sequence[str],
-    progress: Progress = silent,
-) -> Sweep:
+def run_sweep(searcher: Searcher, ks: Sequence[int], structures: Sequence[str]) -> Sweep:
     """Search upward in K on the sample, look back down, then carry every fit to all rows."""
     d, ks = searcher.data.d, sorted(set(ks))
     asked = [Candidate(k, code) for k in ks for code in STRUCTURES if code in structures]
     skipped = {c: reason for c in asked if (reason := shortfall(*c, d, searcher.rows))}
     # With one component or one column several structures are the same model. The freest is fitted for them all.
     twins = {(c.k, equivalent(c.structure, c.k, d)): c for c in asked if c not in skipped}
-    searching = part_of(progress, 0.0, 0.5)
     fits: Fits = {}
-    for i, k in enumerate(ks):
-
-        def report(i: int = i, k: int = k) -> None:
-            searching((i / len(ks)) ** 1.5, f"Trying {k} group{'s' * (k > 1)}")
-
-        fits |= _search(searcher, [c for c in twins.values() if c.k == k], fits, report)
-    _look_back(searcher, fits, part_of(progress, 0.5, 0.7))
+    for k in ks:
+        fits |= _search(searcher, [c for c in twins.values() if c.k == k], fits)
+    _look_back(searcher, fits)
     stages, before = searcher.larger or [searcher.sample], searcher.sample
-    for i, rows in enumerate(stages):
-        stage = part_of(progress, 0.7 + 0.3 * i / len(stages), 0.7 + 0.3 * (i + 1) / len(stages))
-        fits, before = Stage(searcher, fits, before, rows, stage).carried(), rows
+    for rows in stages:
+        fits, before = Stage(searcher, fits, before, rows).carried(), rows
 
     every: Fits = {}
     for c in asked:
@@ -92,7 +80,7 @@ def shortfall(k: int, code: str, d: int, rows: int) -> str:
     return f"It needs at least {needed} rows." if rows < needed else ""
 
 
-def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, report: Callable[[], None]) -> Fits:
+def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits) -> Fits:
     """The fits for one K: the leads from many starts, the rest from theirs, and all again from the best."""
     if not candidates:
         return {}
@@ -106,7 +94,6 @@ def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, repo
     fits: Fits = {}
 
     def fit(candidate: Candidate) -> Fit:
-        report()
         code, freest = candidate.structure, candidate == leads[-1]
         rng = searcher.rng(k, list(STRUCTURES).index(code))
         kin = [c for c in leaders(fits) if c in leads and (c.structure == "VVI") == is_diagonal(code)]
@@ -124,7 +111,6 @@ def _search(searcher: Searcher, candidates: list[Candidate], earlier: Fits, repo
         return searcher.race(starts, rival=_lowest(fits))
 
     def borrow(c: Candidate) -> Fit:
-        report()
         return searcher.race([fits[best].mixture.restructured(c.structure)], holder=fits[c], rival=fits[best].bic)
 
     for group in leads[::-1], [c for c in reversed(candidates) if c not in leads]:
@@ -144,7 +130,7 @@ def _lowest(fits: Fits) -> float:
     return min((fit.bic for fit in fits.values() if fit.fault is None), default=math.inf)
 
 
-def _look_back(searcher: Searcher, fits: Fits, progress: Progress) -> None:
+def _look_back(searcher: Searcher, fits: Fits) -> None:
     """Try the best models again from the fit with one more component, and shake them."""
     order = leaders(fits)
     front = {k: c for k, c in fronts(fits).items() if k > 1}
@@ -152,14 +138,12 @@ def _look_back(searcher: Searcher, fits: Fits, progress: Progress) -> None:
 
     def descend(code: str) -> None:
         for k in sorted((c.k for c in fits if c.structure == code and c.k > 1), reverse=True):
-            progress(0.0, "Looking for better fits")
             above, own = fits.get(Candidate(k + 1, code)), Candidate(k, code)
             if above is not None and not above.broke and not (_costly(searcher) and k > order[0].k + 1):
                 rival = lowest.get(k, math.inf)
                 fits[own] = searcher.race([moves.merged(above.mixture, k)], holder=fits[own], rival=rival)
 
     def shake(c: Candidate) -> None:
-        progress(shaken.index(c) / len(shaken), "Looking for better fits")
         rng = searcher.rng(c.k)
         fits[c] = searcher.improved(fits[c], rng, 1)
 

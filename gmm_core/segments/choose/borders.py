@@ -8,6 +8,7 @@ import numpy as np
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.factors import leading_factors
 from gmm_core.engine.mixture import Mixture
+from gmm_core.segments.choose.pool import FACTORS
 from gmm_core.segments.choose.valleys import BINS, REACH, two_bells, valley
 
 LEAST_ROWS = 5  # a component with fewer goes with its nearest neighbour
@@ -55,7 +56,7 @@ class Judge:
     def __init__(self, rows: Data) -> None:
         self.rows, missing = rows, np.isnan(rows.values)
         self.missing = missing.astype(np.float32) if missing.any() else None
-        self.values = leading_factors(rows.values, 8).filled(rows.values) if missing.any() else rows.values
+        self.values = leading_factors(rows.values, FACTORS).filled(rows.values) if missing.any() else rows.values
         self.chances: np.ndarray = np.random.default_rng(1).random(size=(rows.n,))
         self.noise: np.ndarray = np.random.default_rng(0).standard_normal((rows.n,))
 

@@ -9,6 +9,7 @@ from gmm_core.engine.mixture import Mixture
 from gmm_core.segments.agreement import adjusted_rands
 from gmm_core.segments.choose.borders import Border, Borders
 from gmm_core.segments.choose.pool import Candidate, Pool, gain_shares
+from gmm_core.segments.model import segment_sums
 
 # The powers and the factor of a rating: see `ratings`. They were set on benchmarks/quality.py's first part.
 GAIN, AGREEMENT, DETAIL, DOUBT = 1.5, 0.5, 0.6, 0.7
@@ -42,6 +43,10 @@ class Partition:
     def plain(self) -> bool:
         """Whether each segment is one component."""
         return self.k == self.candidate.k
+
+    def likeliest(self, responsibilities: np.ndarray) -> np.ndarray:
+        """The segment of each row, from its components' probabilities (n, components)."""
+        return segment_sums(responsibilities, self.segment_of, self.k).argmax(1)
 
 
 def partitions_of(candidate: Candidate, mixture: Mixture, borders: Borders) -> list[Partition]:

@@ -24,7 +24,8 @@ class Chooser:
 
     def __init__(self, pool: Pool, cuts: bool = True) -> None:
         self.pool, self.cuts = pool, cuts
-        self._judges = {shape.factored: Judge(pool.searcher(shape).data) for shape in pool.shapes}
+        one_each = {shape.factored: shape for shape in pool.shapes}
+        self._judges = {factored: Judge(pool.searcher(shape).data) for factored, shape in one_each.items()}
         lowest, bics = pool.lowest(), pool.sound
         judged = [c for c in bics if c.k > 1 and (c.k <= min(lowest[c.shape].k + 1, USUAL) or c == lowest[c.shape])]
         self.partitions = [p for found in each(self._divisions, judged) for p in found]
