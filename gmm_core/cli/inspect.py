@@ -1,4 +1,4 @@
-"""`gmm inspect`: how a file is read."""
+"""`gmm inspect`: how a file is read. It opens no project, which would load the engine."""
 
 import shlex
 from argparse import Namespace
@@ -9,16 +9,18 @@ import numpy as np
 
 from gmm_core.cli.keywords import keywords_of
 from gmm_core.cli.terminal import aligned, section
-from gmm_core.data.parts.source import Piece
+from gmm_core.data.options import ReadOptions, with_field_names
+from gmm_core.data.parts.source import Piece, open_source
 from gmm_core.data.table import Doubt
 from gmm_core.data.wording import counted
 from gmm_core.progress import Progress, part_of
-from gmm_core.project.opening import open_project
 
 
 def run(args: Namespace, progress: Progress) -> tuple[dict[str, Any], list[str]]:
-    with open_project(args.file, keywords_of(args)) as (project, _):
-        source = project.get(project.read, part_of(progress, 0, 0.5))
+    given = {name: tuple(value) if isinstance(value, list) else value for name, value in keywords_of(args).items()}
+    given.pop("scheduler", None)
+    options = ReadOptions(**with_field_names(given))
+    with open_source(args.file, options, args.scheduler, part_of(progress, 0, 0.5)) as source:
         missing, sums = source.total(_missing_and_sums, part_of(progress, 0.5, 1), "Counting")
     columns, rows = [], [["Column", "Role", "Missing", "Mean", "Why"]]
     for column, gaps, total in zip(source.table.columns, missing, sums, strict=True):

@@ -1,6 +1,8 @@
 """What the reader is told: the user's overrides, how an earlier file was read, and the limits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from gmm_core.errors import InputError
 
@@ -114,6 +116,16 @@ class ReadOptions:
             {m.removeprefix(f"{column}=").strip().lower() for m in ms} for ms in (self.missing, self.not_missing)
         )
         return added - spared, spared
+
+
+def with_field_names(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords, with `role` and `date_order` as the fields of ReadOptions that they set."""
+    values = {"roles" if name == "role" else name: value for name, value in keywords.items()}
+    if order := values.pop("date_order", None):
+        if order not in ("day-first", "month-first"):
+            raise InputError(f"date_order must be 'day-first' or 'month-first', not '{order}'.")
+        values["day_first"] = order == "day-first"
+    return values
 
 
 def _check_role(name: str, role: str) -> None:

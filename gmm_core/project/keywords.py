@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from gmm_core.anomalies.thresholds import RULES, Rule
+from gmm_core.data.options import with_field_names
 from gmm_core.engine.structures import structure_code
 from gmm_core.errors import InputError
 from gmm_core.estimators.inputs import check_count
@@ -56,13 +57,7 @@ def check_keywords(function: str, keywords: Mapping[str, Any]) -> None:
 def plan_of(keywords: Mapping[str, Any], plan: Plan | None = None) -> Plan:
     """`plan`, or the default one, with what the keywords say. A keyword that is None says nothing."""
     given = {name: _checked(name, value) for name, value in keywords.items() if value is not None}
-    values = {name: value for name, value in given.items() if name not in _KEYWORDS}
-    if "role" in given:
-        values["roles"] = given["role"]
-    if order := given.get("date_order"):
-        if order not in ("day-first", "month-first"):
-            raise InputError(f"date_order must be 'day-first' or 'month-first', not '{order}'.")
-        values["day_first"] = order == "day-first"
+    values = {name: value for name, value in with_field_names(given).items() if name not in _KEYWORDS}
     if "log" in given or "no_log" in given:
         values["logs"] = tuple((name, key == "log") for key in ("log", "no_log") for name in given.get(key, ()))
     plan = (plan or Plan()).changed(**values | _threshold(given))

@@ -172,3 +172,11 @@ def test_segment_tells_the_outcome_in_each_segment(gmm, people, tmp_path):
     assert told == pytest.approx((rows["Churned"] == "Yes").groupby(rows["segment"]).mean().tolist())
     assert f"Segment 1, Churned rate: {told[0]:.0%}" in gmm(*arguments, status=0)
     assert "holds no amounts or labels" in gmm("segment", people, "-k", 3, "--outcome", "Customer ID")["warnings"][-1]
+
+
+def test_inspect_does_not_load_the_engine(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("a,b\n1,2\n3,5\n")
+    command = [sys.executable, "-X", "importtime", "-m", "gmm_core", "inspect", path]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "pyarrow" in imported and "numba" not in imported
