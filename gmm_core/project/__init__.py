@@ -139,7 +139,7 @@ class Project:
 
     @property
     def stability(self) -> Step[Stability]:
-        return Step(_stability, self.fitted)
+        return Step(stability, self.fitted)
 
     @property
     def ratio_test(self) -> Step[RatioTest]:
@@ -275,10 +275,6 @@ def _description(fitted: Segmentation, progress: Progress) -> Description:
     return describe(fitted.table, fitted.model, fitted.assignment, fitted.choices.outcome, progress)
 
 
-def _stability(fitted: Segmentation, progress: Progress) -> Stability:
-    return stability(fitted.search, fitted.model, fitted.automatic, progress)
-
-
 def _ratio_test(fitted: Segmentation, progress: Progress) -> RatioTest:
     return ratio_test(fitted.search.chooser.pool, fitted.partition.candidate, fitted.search.settings.seed, progress)
 
@@ -293,7 +289,7 @@ def _segment_model(
     origin = later.provenance(chosen.table, chosen.choices, plan, read, rolled)
     origin = replace(origin, settings=plan.search, k=plan.chosen_k)
     origin = replace(origin, last_number=later.last_number(like), joined=later.joined(chosen.model, plan, like))
-    return with_baseline(chosen.model, chosen.table, provenance=origin)
+    return with_baseline(chosen.model, chosen.table, chosen.assignment.segment, origin)
 
 
 def _judged(source: Source, time: str | None, progress: Progress) -> Source:

@@ -113,7 +113,7 @@ def find_moves(
         raise InputError(f"In the earlier rows: {error}") from error
     now = _members(model, after, id, part_of(progress, 0.5, 1))
     place = pc.index_in(now["who"], then["who"]).fill_null(-1).to_numpy()
-    gone = np.setdiff1d(np.arange(len(then)), place)
+    gone = np.flatnonzero(np.bincount(place + 1, minlength=len(then) + 1)[1:] == 0)
     who = pa.concat_arrays([now["who"].combine_chunks(), then["who"].take(gone).combine_chunks()])
     # -2 stands for absent until those with no segment, -1, are left out.
     starts = np.append(then["segment"].to_numpy(), -2)[np.r_[place, gone]]

@@ -124,15 +124,14 @@ def with_columns(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
 def with_baseline(
     model: SegmentModel | AnomalyModel,
     table: Table,
-    flags: np.ndarray | None = None,
+    found: np.ndarray,
     provenance: Provenance | None = None,
 ) -> SavedModel:
-    """The model with an outline of the table it was fitted on. An anomaly model needs those rows' `flags`."""
+    """The model with an outline of the table it was fitted on. `found` has each row's segment, or else its flag."""
     if isinstance(model, SegmentModel):
-        slots, groups = model.assign(table).segment + 1, model.k
+        slots, groups = found + 1, model.k
     else:
-        assert flags is not None
-        slots, groups = (1 + flags) * model.recipe.apply(table).usable, 2
+        slots, groups = (1 + found) * model.recipe.apply(table).usable, 2
     weights = row_weights(model.recipe, table)
     edges = column_edges(model.recipe, table, weights)
 

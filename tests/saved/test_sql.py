@@ -67,7 +67,8 @@ def model(family="gaussian", full=True, segment_of=(0, 1, 0, 2)):
     mixture = Mixture.of(rng.dirichlet([9] * k), rng.normal(size=(k, d)), spreads, *shape, chances, RECIPE.levels)
     plain = SegmentModel.numbered(RECIPE, mixture, segment_of)
     named = replace(plain, names=(ODD, *plain.names[1:]), numbers=(1, 3, 7)[: plain.k])
-    return with_baseline(named, table_from_frame(rows()))
+    table = table_from_frame(rows())
+    return with_baseline(named, table, named.assign(table).segment)
 
 
 def executed(text, frame, database):

@@ -4,9 +4,11 @@ import pytest
 
 from gmm_core import InputError, fit_segments, matched_accuracy
 from gmm_core.data.examples import EXAMPLES
+from gmm_core.data.parts.source import Whole
 from gmm_core.data.prepare.recipe import Choices
 from gmm_core.data.read.tables import table_from_frame
 from gmm_core.progress import Cancelled
+from gmm_core.segments.result import segmentation
 from gmm_core.segments.search import Settings, search_segments
 from gmm_core.segments.stability import stability
 
@@ -109,9 +111,10 @@ def test_cross_validation_peaks_at_the_truth_and_below_the_fitted_likelihood():
 
 
 def test_real_groups_are_stable_and_a_forced_split_is_not():
-    search = search_segments(table_of(three_groups(np.random.default_rng(6))), Choices())
-    real, forced = (stability(search, search.model(search.best_with(k))) for k in (3, 5))
-    assert real.grade == "stable"
+    table = table_of(three_groups(np.random.default_rng(6)))
+    search = search_segments(table, Choices())
+    real, forced = (stability(segmentation(Whole(table), Choices(), search, k, None)) for k in (3, 5))
+    assert real.grade == "stable" and real.refits < forced.refits
     assert forced.grade in ("doubtful", "unstable")
     binomial = 2 * 1.96 * np.sqrt(2 / 9 / 900)
     np.testing.assert_allclose(np.diff(real.share_intervals).ravel(), binomial, rtol=0.35)
