@@ -136,6 +136,12 @@ def take(cells: Cells, rows: np.ndarray) -> Cells:
     return pa.chunked_array([pa.concat_arrays(pieces)])
 
 
+def where(cells: Cells, mask: np.ndarray) -> Cells:
+    """The cells where `mask` holds. NumPy packs it into bits many times faster than Arrow would."""
+    bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
+    return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
+
+
 def sample_of(cells: Cells, most: int = 1000) -> Cells:
     """Cells from all over the column that are not null, as trimmed text."""
     if cells.null_count * 2 > len(cells):
@@ -177,7 +183,7 @@ def marked(text: Cells, markers: frozenset[str]) -> np.ndarray:
     if any(marker[-1:].isdigit() for marker in markers) or not len(text):
         return among(pc.utf8_trim_whitespace(text), markers)
     found = ~np.concatenate([ends_in_digit(chunk) for chunk in text.chunks]) | truth(text.is_null())
-    found[found] = among(pc.utf8_trim_whitespace(text.filter(found)), markers)
+    found[found] = among(pc.utf8_trim_whitespace(where(text, found)), markers)
     return found
 
 

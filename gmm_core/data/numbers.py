@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import Cells, as_text, blanked, ends_in_digit, holds_numbers, string_bytes, truth
+from gmm_core.data.cells import Cells, as_text, blanked, ends_in_digit, holds_numbers, string_bytes, truth, where
 
 _SIGNS = "$£¥฿¢円元원" + "".join(map(chr, range(0x20A0, 0x20C1)))  # Unicode's block of currency signs, with the euro
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|NOK|DKK|PLN|BRL|RUB|TRY|KRW|CZK|HUF|MXN|NZD|SGD|HKD|ZAR"
@@ -149,7 +149,7 @@ def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
         if found is not None:
             values[rows], left[rows] = found
     if left.any():
-        others = pc.dictionary_encode(cells.filter(left), "encode").combine_chunks()
+        others = pc.dictionary_encode(where(cells, left), "encode").combine_chunks()
         text = tidied(others.dictionary, style.unit)
         read = _durations(text) if style.unit == CLOCK else _written_numbers(text, style)
         values[left] = read[others.indices.to_numpy()]

@@ -115,7 +115,7 @@ def test_real_groups_are_stable_and_a_forced_split_is_not():
     search = search_segments(table, Choices())
     real, forced = (stability(segmentation(Whole(table), Choices(), search, k, None)) for k in (3, 5))
     assert real.grade == "stable" and real.refits < forced.refits
-    assert forced.grade in ("doubtful", "unstable")
+    assert forced.grade != "stable" and {"doubtful", "unstable"} & set(forced.segment_grades)
     binomial = 2 * 1.96 * np.sqrt(2 / 9 / 900)
     np.testing.assert_allclose(np.diff(real.share_intervals).ravel(), binomial, rtol=0.35)
 

@@ -5,7 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from gmm_core.data.cells import MARKERS, NUMBER_MARKERS, Cells, as_text, holds_dates, holds_numbers, marked, sample_of
+from gmm_core.data.cells import (
+    MARKERS,
+    NUMBER_MARKERS,
+    Cells,
+    as_text,
+    holds_dates,
+    holds_numbers,
+    marked,
+    sample_of,
+    where,
+)
 from gmm_core.data.levels import level_key, number_levels, text_levels
 from gmm_core.data.numbers import NumberStyle, parse_numbers
 from gmm_core.data.options import ColumnReading, ReadOptions
@@ -61,7 +71,7 @@ def _unread(cells: Cells, failed: np.ndarray, how: ColumnReading, options: ReadO
     if holds_numbers(cells) or np.count_nonzero(failed) == cells.null_count:
         return None
     unread = failed.copy()
-    unread[failed] = ~marked(as_text(cells.filter(failed)), markers(NUMBER_MARKERS, options, how.name))
+    unread[failed] = ~marked(as_text(where(cells, failed)), markers(NUMBER_MARKERS, options, how.name))
     return unread if unread.any() else None
 
 

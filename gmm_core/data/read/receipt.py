@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import NUMBER_MARKERS, as_text, is_text
+from gmm_core.data.cells import NUMBER_MARKERS, as_text, is_text, where
 from gmm_core.data.numbers import CLOCK, is_number, number_text
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.columns import is_code
@@ -86,7 +86,7 @@ def marker_notes(columns: list[Column], options: ReadOptions) -> list[Note]:
     for column in columns:
         if is_text(column.cells) and column.missing > column.cells.null_count:
             known = markers(NUMBER_MARKERS, options, column.name) - set(map(number_text, column.fill_codes))
-            for found in pc.value_counts(column.cells.filter(column.absent))[:100].to_pylist():
+            for found in pc.value_counts(where(column.cells, column.absent))[:100].to_pylist():
                 if (word := (found["values"] or "").strip()) and word.lower() in known:
                     words[word] += found["counts"]
     shown = (f"'{word}' ({counted(count, 'cell')})" for word, count in words.most_common())
@@ -109,7 +109,7 @@ def column_notes(column: Column, options: ReadOptions) -> list[Note]:
     if how and "NA" in how.levels and "NA" in column.levels and "na" not in options.markers(name)[1]:
         notes.append(Note("levels", f"Kept 'NA' in '{name}' as a value, as it is one of several short codes."))
     if column.codes is not None and column.numbers is None and not options.keep_spellings and is_text(column.cells):
-        spellings = {cell.strip() for cell in pc.unique(column.cells.filter(~column.absent)).to_pylist() if cell}
+        spellings = {cell.strip() for cell in pc.unique(where(column.cells, ~column.absent)).to_pylist() if cell}
         if not (how and how.empty_level) and (merged := len(spellings) - len(column.levels)):
             text = f"Merged {counted(merged, 'spelling')} in '{name}' that differed only in case or spaces."
             notes.append(Note("levels", text))

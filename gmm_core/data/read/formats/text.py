@@ -7,7 +7,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, filterfalse, islice
 from operator import itemgetter
 
 import chardet
@@ -25,6 +25,7 @@ _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 # Digits mislead the detector, and so do a lone sign such as £ and a unit such as °C or m³.
 _NO_CLUE = re.compile(rb"[\xb0\xb5]?[@-\x7f]*(m[\xb2\xb3])?|.")
+_STRETCH_BYTES = 2**16  # of plain ASCII are passed over at once
 _ROWS_JUDGED = 100
 _SPACE_MERIT = 0.5  # blanks stand inside cells too, so any other mark that fits goes first
 _WHOLE_LINES = 6  # inside one pair of quotes are rows, if each has a row's cells, even without a number to show it
@@ -49,11 +50,9 @@ def encoding_of(content: bytes, options: ReadOptions) -> str:
 
 
 def _unusual_words(content: bytes) -> bytes:
-    lines = (
-        b""
-        if content.isascii()
-        else b"".join(islice((text for text in io.BytesIO(content) if not text.isascii()), 1000))
-    )
+    file = io.BytesIO(content)
+    stretches = filterfalse(bytes.isascii, iter(lambda: file.read(_STRETCH_BYTES) + file.readline(), b""))
+    lines = b"".join(islice(filterfalse(bytes.isascii, chain.from_iterable(map(io.BytesIO, stretches))), 1000))
     return b" ".join(word for word in dict.fromkeys(re.split(rb"[\0-?]+", lines)) if not _NO_CLUE.fullmatch(word))
 
 
