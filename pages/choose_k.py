@@ -16,19 +16,26 @@ from gmm_core.segments.result import Segmentation
 from pages.ui.candidates import candidates_table, criterion_curve, ratio_test
 from pages.ui.navigation import link, open_page
 from pages.ui.options import join_or_split, option_cards, settings_form
-from pages.ui.segmentation import require_segmentation, search_with, stability_of
+from pages.ui.segmentation import on_show, require_segmentation, search_with, stability_of
 from pages.ui.state import current, require_project
 from pages.ui.text import answer, safe
 from pages.ui.visit import memo
 from pages.ui.widgets import chart, choose_axes
 
 
-def so_far(candidates: pd.DataFrame) -> None:
-    project = current()
+def so_far(candidates: pd.DataFrame | None) -> None:
+    """The best answer at hand, until the rows have their segments."""
+    project = on_show(current())
     numeric = not project.has(project.recipe) or bool(project.get(project.recipe).numeric)
-    answer(first_answer(candidates, numeric))
-    note = "The search goes on, and then tests which borders are real. You can use the other pages meanwhile."
-    chart(criterion_chart(candidates, numeric=numeric), note)
+    if project.has(project.search):
+        search = project.get(project.search)
+        answer(search.headline)
+        chart(criterion_chart(search.table, numeric=numeric))
+    elif candidates is not None and (sentence := first_answer(candidates, numeric)):
+        answer(sentence)
+        note = "A bell is one rounded cloud of rows. " if numeric else ""
+        note += "The search goes on, and then tests which borders are real. You can use the other pages meanwhile."
+        chart(criterion_chart(candidates, numeric=numeric), note)
 
 
 def verdict(segmentation: Segmentation) -> None:

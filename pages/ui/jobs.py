@@ -23,7 +23,7 @@ def background(
     """The result of `work(progress)`, or None while its progress, or why it stopped, is drawn here.
 
     A new `key` cancels the work of the same `name`. `work` runs on another thread, so it must not touch Streamlit.
-    `so_far` draws whatever `work` last passed to `progress.show`.
+    `so_far` draws whatever `work` last passed to `progress.show`, which is None at first.
     """
     job = start(name, key, work)
     if job.cancelled:
@@ -94,7 +94,7 @@ def _watch(name: str, label: str, so_far: Callable[[Any], None] | None) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(min(max(job.done, 0.0), 1.0), safe(f"{label} · {job.step}" if job.step else f"{label}…"))
         st.button("Cancel", key=f"cancel {name}", on_click=_cancel, args=(name,))
-    if so_far and job.so_far is not None:
+    if so_far:
         so_far(job.so_far)
 
 

@@ -16,7 +16,7 @@ from pages.ui.visit import visit
 
 
 def require_segmentation(
-    example: str = "customers", so_far: Callable[[pd.DataFrame], None] | None = None
+    example: str = "customers", so_far: Callable[[pd.DataFrame | None], None] | None = None
 ) -> tuple[Project, Segmentation]:
     """The project on show and its segmentation. Until there is one, the page ends with the search's progress.
 
@@ -33,7 +33,7 @@ def require_segmentation(
             project = earlier
         else:
             st.stop()
-        require(project, project.fitted, "Assigning the rows")
+        require(project, project.fitted, "Applying the model", so_far)
         chosen = project.get(project.segmentation)
         for note in chosen.warnings:
             if note.kind == "choice":

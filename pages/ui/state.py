@@ -74,9 +74,9 @@ def result(project: Project, step: Step[T], label: str, so_far: Callable[[Any], 
     return background(name, step, lambda job: project.get(step, job), label, so_far)
 
 
-def require(project: Project, step: Step[T], label: str) -> T:
+def require(project: Project, step: Step[T], label: str, so_far: Callable[[Any], None] | None = None) -> T:
     """As `result`, but the page ends here until it is ready."""
-    found = result(project, step, label)
+    found = result(project, step, label, so_far)
     if found is None:
         st.stop()
     return found

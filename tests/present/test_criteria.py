@@ -10,7 +10,7 @@ def candidates(**bics):
 
 def test_the_first_answer_follows_the_search():
     bics = [900, 600, 300, 295, 310]
-    assert "begun" in first_answer(candidates(VVV=bics[:1]))
+    assert not first_answer(candidates(VVV=bics[:1]))
     assert "3 bells or more" in first_answer(candidates(VVV=bics[:3]))
     assert "3 classes describe" in first_answer(candidates(VVV=bics), numeric=False)
     assert "1 bell describes" in first_answer(candidates(VVV=[500, 510, 520]))

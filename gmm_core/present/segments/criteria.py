@@ -27,10 +27,10 @@ def picks(chosen: Segmentation) -> dict[str, tuple[int, str]]:
 
 
 def first_answer(candidates: pd.DataFrame, numeric: bool = True) -> str:
-    """What the candidates so far suggest: the fewest components that get most of the gain in BIC."""
+    """What the candidates so far suggest, if anything: the fewest components that get most of the gain in BIC."""
     best = candidates[candidates["status"] == "ok"].groupby("n_components")["bic"].min()
     if len(best) < 2:
-        return "The search has begun."
+        return ""
     gain, tried = best.iloc[0] - best, best.index[-1]
     k = int(best.index[gain >= MOST_OF_IT * gain.max()][0])
     if k == tried:
