@@ -21,7 +21,9 @@ def contingency(
 
 def best_matching(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of the one-to-one pairing that holds the most weight."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and a plain fit never needs it
+    if counts.size and len(set(favourites := counts.argmax(1))) == len(counts):  # no two rows want the same column
+        return np.arange(len(counts)), favourites
+    from scipy.optimize import linear_sum_assignment  # slow to import
 
     return linear_sum_assignment(counts, maximize=True)
 

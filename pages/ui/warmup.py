@@ -1,5 +1,6 @@
 """Compiles the engine in the background when the server gets its first visitor."""
 
+from importlib import import_module
 from threading import Thread
 
 import streamlit as st
@@ -24,11 +25,13 @@ def _compile() -> None:
 
     warm_up()
     warm_up_detector()
+    for library in ("altair", "scipy.special"):  # which the first answer would wait for
+        import_module(library)
 
 
 @st.fragment(run_every=2)
 def _note() -> None:
     if _compiler().is_alive():
         st.caption(
-            "⏳ Preparing the engine. The very first start takes about 15 seconds; you can load a file meanwhile."
+            "⏳ Preparing the engine. The very first start takes about 10 seconds; you can load a file meanwhile."
         )
