@@ -24,6 +24,10 @@ _AFFIXES = _SIGNS + _MINUS + "".join(set(_CODES) - set(".?|")) + "ABCDEFGHIJKLMN
 _NOTHING = rf"^(?:{_MONEY} *-|- *{_MONEY})$"  # zero, in a spreadsheet's accounting format
 _INFINITE = r"^[-+]?(?i:inf|infinity|∞)$"
 CLOCK = "h:mm:ss"  # the unit of durations, which are read as days, as a spreadsheet holds them
+SHORTENED = "K/M/B"  # the unit of a column with numbers such as 1.2K, which are read in full
+_POWERS = {"k": 3, "K": 3, "M": 6, "MM": 6, "mn": 6, "Mio": 6, "B": 9, "bn": 9, "Bn": 9, "Mrd": 9}
+_POWER = re.compile(rf"(?P<digit>[0-9]) ?(?P<word>{'|'.join(_POWERS)})\b\.?")
+_MONEY_MILLIONS = re.compile(rf"({_MONEY} ?[0-9.,]+)m\b")  # elsewhere an m is metres or minutes
 DURATION = re.compile(
     r"^(?P<sign>-?)(?:(?P<d>\d{1,6}) days?,? \+?)?(?P<h>\d{1,7}):(?P<m>[0-5]\d):(?P<s>[0-5]\d(?:\.\d+)?)$"
 )
@@ -54,7 +58,7 @@ class NumberStyle:
     """How a column writes its numbers."""
 
     decimal: str = "."
-    unit: str = ""  # a word after every number, as in "12 kg" or "7 / 10"; or CLOCK
+    unit: str = ""  # a word after every number, as in "12 kg" or "7 / 10"; or CLOCK or SHORTENED
     currency: str = ""  # amounts in any other are not read
 
 
@@ -106,6 +110,23 @@ def common_unit(shapes: Counter[str]) -> str:
     return next((unit for unit, count in units.most_common(1) if count >= 0.9 * shapes.total()), "")
 
 
+def without_power(shape: str) -> str:
+    """A shape such as $1.1M without its letter."""
+    return _POWER.sub(r"\1", _MONEY_MILLIONS.sub(r"\1M", shape))
+
+
+def are_shortened(shapes: Counter[str]) -> bool:
+    """Whether letters after numbers mean thousands and millions.
+
+    Flat 12B, a term of 6M and a lamp of 2700K do not show that; nor does one word on every cell, as in 300 K.
+    """
+    short = [s for s in shapes if not s[-1:].isdigit() and (bare := without_power(s)) != s and is_number(bare)]
+    if not any(currency_of(s) or re.search(r"[.,][01]|(?<![01])[01]{1,3} ?[kK]", s) for s in short):
+        return False
+    unit = common_unit(shapes)
+    return not (unit and all(shape.endswith(f" {unit}") for shape in shapes))
+
+
 def currency_of(number: str) -> str:
     """The sign of a number's currency, one for all its spellings, or nothing."""
     sign = found[0].strip() if (found := _CURRENCY.search(number)) else ""
@@ -151,7 +172,10 @@ def parse_numbers(cells: Cells, style: NumberStyle) -> tuple[np.ndarray, bool]:
     if left.any():
         others = pc.dictionary_encode(where(cells, left), "encode").combine_chunks()
         text = tidied(others.dictionary, style.unit)
-        read = _durations(text) if style.unit == CLOCK else _written_numbers(text, style)
+        if style.unit == CLOCK:
+            read = _durations(text)
+        else:
+            read = (_shortened_numbers if style.unit == SHORTENED else _written_numbers)(text, style)
         values[left] = read[others.indices.to_numpy()]
     return values, bare and not left.any()
 
@@ -162,6 +186,14 @@ def _durations(text: Cells) -> np.ndarray:
     minus = np.where(truth(pc.equal(sign, "-")), -1, 1)  # Python's "-1 day, 23:00:00" is an hour short of nothing
     clock = (hours * 3600 + minutes * 60 + seconds) / 86_400
     return np.where(days > 0, minus * days + clock, minus * clock)
+
+
+def _shortened_numbers(text: Cells, style: NumberStyle) -> np.ndarray:
+    text = pc.replace_substring_regex(text, _MONEY_MILLIONS.pattern, r"\1M")
+    words = pc.index_in(pc.struct_field(pc.extract_regex(text, _POWER.pattern), "word"), pa.array(list(_POWERS)))
+    powers = np.array([*_POWERS.values(), 0])[words.fill_null(-1).to_numpy()]
+    values = _written_numbers(pc.replace_substring_regex(text, _POWER.pattern, r"\1", max_replacements=1), style)
+    return np.where(powers > 0, np.round(values * 10.0**powers, 3), values)  # 1.1 times 1,000 is not quite 1,100
 
 
 def _floats(cells: Cells) -> np.ndarray:

@@ -64,6 +64,16 @@ ROLES = [
     ("Order date", whole(45_000, 45_400), "date"),
     ("comment", [f"it took {v} minutes to arrive" for v in range(N)], "text"),
     ("version", np.full(N, 3), "constant"),
+    ("card_last4", whole(1, 9999), "id"),
+    ("Last four digits", whole(1000, 9999), "id"),
+    ("Card No.", RNG.choice([4821, 977, 9034, 1177, 6602, 3318], N), "category"),
+    ("Visit number", whole(1, 40), "measure"),
+    ("Ending", whole(1000, 9999), "measure"),
+    ("Spend last 4", whole(1000, 9999), "measure"),
+    ("Código cliente", whole(1, 5000), "id"),
+    ("race", RNG.choice(["5K", "10K", "21K"], N), "category"),
+    ("term", RNG.choice(["1M", "3M", "6M", "9M", "12M", "24M"], N), "category"),
+    ("lamp", RNG.choice(["2700K", "3000K", "4000K", "5000K", "6500K"], N), "category"),
     ("nothing", np.full(N, np.nan), "constant"),
 ]
 
@@ -119,6 +129,46 @@ def test_markers_can_be_added_and_taken_away():
 def test_an_accounting_dash_is_zero_and_a_footnote_mark_hides_no_number():
     assert read([" $-   ", " $(1,200.50)", "$7.25"])["x"].numbers.tolist() == [0, -1200.5, 7.25]
     assert read(["1.5 p", "2.5*", "3.5", "4.5 e"])["x"].numbers.tolist() == [1.5, 2.5, 3.5, 4.5]
+
+
+@pytest.mark.parametrize(
+    "cells, values",
+    [
+        (["950", "1.1K", "15K", "2M", "3.25B"], [950, 1100, 15_000, 2e6, 3.25e9]),
+        (["£850k", "£1.2m", "(£4k)", "£2bn", "£700"], [850e3, 1.2e6, -4000, 2e9, 700]),
+        (["1,5 Mio.", "800 k", "2,25 Mrd.", "12,5"], [1.5e6, 800e3, 2.25e9, 12.5]),
+        (["45000", "52k", "61000", "38500", "47250"], [45_000, 52_000, 61_000, 38_500, 47_250]),
+        (["293.5 K", "301 K", "288.25 K"], [293.5, 301, 288.25]),
+        (["12B", *range(3, 60, 3)], [np.nan, *range(3, 60, 3)]),
+        (["1.5k", "800m", *range(3, 60, 3)], [1500, np.nan, *range(3, 60, 3)]),
+    ],
+)
+def test_letters_mean_thousands_and_millions_only_where_the_column_shows_it(cells, values):
+    np.testing.assert_array_equal(read(cells)["x"].numbers, values)
+
+
+def test_a_later_file_is_read_in_full_if_the_fitted_one_was():
+    reading = read(["950", "1.1K", "15K", "2M", "30"]).reading()
+    assert read(["3M", "7"], reading=reading)["x"].numbers.tolist() == [3e6, 7]
+
+
+def test_scattered_numbers_that_recur_are_asked_about_and_prices_are_not():
+    assert [d.action for d in read(RNG.choice([4821, 9034, 1177, 6602, 3318], N)).doubts] == ["Make it a category"]
+    assert not read(RNG.choice([1299, 4999, 2500, 7995, 1980], N)).doubts
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1. März 2024", "14. Dezember 2024"],
+        ["1er mars 2024", "14 déc. 2024"],
+        ["1 de marzo de 2024", "14 de diciembre de 2024"],
+        ["01-mrt-24", "14-dec-24"],
+        ["1 de março de 2024", "14/DEZ/2024"],
+    ],
+)
+def test_months_in_other_languages(cells):
+    assert read(cells)["x"].dates.astype("datetime64[D]").astype(str).tolist() == ["2024-03-01", "2024-12-14"]
 
 
 def test_stray_words_are_missing_and_named():

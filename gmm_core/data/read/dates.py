@@ -12,7 +12,10 @@ import pyarrow.compute as pc
 from gmm_core.data.cells import Cells, as_text, holds_dates, truth
 from gmm_core.data.numbers import tidied
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# How the months start in English, German, Dutch, French, Spanish, Portuguese, Italian and the Nordic languages.
+_STEMS = ["jan|jän|ene|gen", "feb|fév|fev", "mar|mär|mrz|maa|mrt", "apr|avr|abr", "may|mai|maj|mag|mei", "jun|juin|giu"]
+_STEMS += ["jul|juil|lug", "aug|aoû|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|déc|dez|dic|des"]
+_MONTH = f"(?:{'|'.join(_STEMS)})[a-zç]*"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = r"(?P<H>\d\d?)[:.](?P<M>\d\d)(?:[:.](?P<S>\d\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
 _TIME = rf"(?:(?:,? +|t|_){_CLOCK} ?(?:z|[a-z]{{3,4}})? ?(?:[-+]\d\d?(?::?\d\d)?)?)?$"
@@ -22,16 +25,15 @@ _FORMS = [
     for form in (
         rf"(?P<y>{_YEAR})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)日?",
         rf"(?P<d>\d\d?)[-/.] ?(?P<m>\d\d?)[-/.] ?(?P<y>{_YEAR}|\d\d)",  # or month first
-        rf"{_WEEKDAY}(?P<d>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?P<m>{_MONTH})[-/ ,.]*(?P<y>{_YEAR}|\d\d)",
+        rf"{_WEEKDAY}(?P<d>\d\d?)(?:st|nd|rd|th|\.|er| de)?[-/ ]?(?P<m>{_MONTH})[-/ ,.]*(?:de )?(?P<y>{_YEAR}|\d\d)",
         rf"{_WEEKDAY}(?P<m>{_MONTH})[-/ .]+(?P<d>\d\d?)(?:st|nd|rd|th)?[-/ ,]+(?P<y>{_YEAR})",
         rf"(?P<y>{_YEAR})(?:[-/年]|-?m)(?P<m>\d\d?)月?",
-        rf"(?P<m>{_MONTH}|\d\d?)[-/ ](?P<y>{_YEAR})",
+        rf"(?P<m>{_MONTH}\.?|\d\d?)[-/ ](?P<y>{_YEAR})",
         rf"(?P<m>{_MONTH})-(?P<y>\d\d)",
         rf"(?P<y>{_YEAR})(?P<m>0[1-9]|1[0-2])(?P<d>0[1-9]|[12]\d|3[01])",
     )
 ]
 _EITHER_ORDER = _FORMS[1]
-_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
 _ANY_DATE = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", form[4:]) for form in _FORMS[:-1]), re.IGNORECASE)
 TIME_OF_DAY = re.compile(r"(?i)\d\d?(:\d\d(:\d\d([.,]\d+)?)?|\.\d\d\.\d\d) ?([ap]m)?$")
 EPOCH = (6.3e8, 2.2e9)  # 1990 to 2040, in seconds since 1970
@@ -104,10 +106,14 @@ def counted_dates(numbers: np.ndarray) -> np.ndarray | None:
 def _integers(text: pa.Array) -> np.ndarray:
     digits = pc.ascii_is_decimal(text)
     values = pc.if_else(digits, text, "0").cast(pa.int64()).to_numpy()
-    if not pc.any(pc.ascii_is_alpha(text)).as_py():
+    if pc.all(pc.or_(digits, pc.equal(text, "")), min_count=0).as_py():
         return values
-    month = pc.index_in(pc.utf8_lower(pc.utf8_slice_codeunits(text, 0, 3)), _MONTHS)
-    return values + month.fill_null(-1).to_numpy() + 1
+    words = pc.dictionary_encode(pc.utf8_lower(text))
+    months = [
+        next((month for month, stems in enumerate(_STEMS, 1) if re.match(stems, word)), 0)
+        for word in words.dictionary.to_pylist()
+    ]
+    return values + np.array(months)[words.indices.to_numpy()]
 
 
 def _assembled(part: dict[str, np.ndarray], half: pa.Array) -> np.ndarray:

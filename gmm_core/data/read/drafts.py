@@ -15,16 +15,20 @@ from gmm_core.data.levels import level_key
 from gmm_core.data.numbers import (
     CLOCK,
     DURATION,
+    SHORTENED,
     Evidence,
     NumberStyle,
+    are_shortened,
     common_unit,
     currency_of,
     decimal_evidence,
     parse_numbers,
     reads,
     shapes_of,
+    without_power,
 )
 from gmm_core.data.options import ColumnReading, ReadOptions
+from gmm_core.data.read.roles import FEW_VALUES
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -104,6 +108,8 @@ def look_at(name: str, cells: Cells, options: ReadOptions, known: ColumnReading 
         unit = ""
     if unit == CLOCK:
         shapes = [DURATION.sub("1", shape) for shape in shapes]
+    elif unit == SHORTENED:
+        shapes = list(map(without_power, shapes))
     elif unit:
         shaped = shapes_of([unit])[0]
         shapes = [shape.replace(shaped, "").strip() for shape in shapes]
@@ -111,7 +117,7 @@ def look_at(name: str, cells: Cells, options: ReadOptions, known: ColumnReading 
 
 
 def _unit(name: str, sample: list[str], shapes: list[str], is_measure: bool) -> str:
-    """What follows the numbers: a word or a top score. Or CLOCK, for clock readings that are no times of day."""
+    """What follows the numbers: a word, a top score or SHORTENED. Or CLOCK, for durations."""
     counts = Counter(shapes)
     if 2 * sum(count for shape, count in counts.items() if DURATION.match(shape)) > len(shapes):
         hours = [np.inf if found["d"] else int(found["h"]) for found in map(DURATION.match, sample) if found]
@@ -119,7 +125,7 @@ def _unit(name: str, sample: list[str], shapes: list[str], is_measure: bool) -> 
         return CLOCK if lasts or is_measure or _LASTING.search(name) else ""
     if sample and (top := _OUT_OF.search(sample[0])) and all(cell.endswith(top[1]) for cell in sample):
         return top[1].strip()
-    return common_unit(counts)
+    return SHORTENED if are_shortened(counts) else common_unit(counts)
 
 
 def proven_marks(drafts: list[Draft]) -> Counter[str]:
@@ -183,6 +189,8 @@ def _parsed(draft: Draft, options: ReadOptions) -> Draft:
 
 def _mostly_numbers(draft: Draft, numeric: dict[str, int]) -> bool:
     n = len(draft.sample)
+    if draft.style.unit == SHORTENED and len(set(draft.sample)) <= min(FEW_VALUES, n / 3):
+        return False  # levels such as 5K and 10K
     failed = n - sum(numeric.values())
     if failed in (0, n):
         return failed < n

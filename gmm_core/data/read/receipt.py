@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gmm_core.data.cells import NUMBER_MARKERS, as_text, is_text, where
-from gmm_core.data.numbers import CLOCK, is_number, number_text
+from gmm_core.data.numbers import CLOCK, SHORTENED, is_number, number_text
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.columns import is_code
 from gmm_core.data.read.drafts import Draft, markers, proven_marks
@@ -46,7 +46,10 @@ def number_notes(pairs: Pairs) -> list[Note]:
         notes.append(Note("numbers", f"Read decimal commas in {quoted(commas)}."))
     if lasting := [d.name for d in read if d.style.unit == CLOCK]:
         notes.append(Note("numbers", f"Read durations as days, so that 12:00:00 is 0.5, in {quoted(lasting)}."))
-    if signed := [d.name for d in read if d.name not in lasting and (d.style.unit or (not d.bare and _has_signs(d)))]:
+    if short := [d.name for d in read if d.style.unit == SHORTENED]:
+        notes.append(Note("numbers", f"Read K, M and B as thousands, millions and billions in {quoted(short)}."))
+    said = {*lasting, *short}
+    if signed := [d.name for d in read if d.name not in said and (d.style.unit or (not d.bare and _has_signs(d)))]:
         notes.append(
             Note("numbers", f"Read numbers through their signs, units or thousands marks in {quoted(signed)}.")
         )

@@ -12,16 +12,20 @@ from gmm_core.data.read.dates import EPOCH, SHEET_DAYS, TIME_OF_DAY
 
 FEW_VALUES = 4  # whole numbers with five values or more, such as ratings and counts, are measures
 MANY_LEVELS = 60
+CODE_GAP = 10  # between neighbouring values. Counts and measurements that recur leave no such gaps
 LONG_CODE = 1e9  # amounts this large seldom all have one length, as phone and account numbers do
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "identifier", "sku", "ean", "isbn", "code", "zip", "postcode"}
-_ID_WORDS |= {"zipcode", "plz"}
+_ID_WORDS |= {"zipcode", "plz", "postleitzahl", "cep", "mcc"}
+_ID_FIRST_WORDS = {"id", "codigo", "código", "codice", "kod", "код"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "serial", "index", "ref", "row", "account", "phone", "tel", "mobile"}
+_SERIAL_WORDS |= {"card", "acct"}
 _KIND_WORDS = {"type", "class", "category", "group", "cluster", "segment", "label", "status", "region", "channel"}
 _AMOUNT_WORDS = {"per", "of", "n", "count", "total", "avg", "mean", "sum", "in", "at", "since", "with", "by", "to"}
 _TIME_WORDS = {"time", "timestamp", "ts", "t", "date", "datetime", "epoch", "unix", "created", "updated", "elapsed"}
 _CALENDAR = {"month": 12, "day": 31, "hour": 24, "minute": 59, "week": 53, "weekday": 7, "dayofweek": 7}
 _GLUED_ID = re.compile(r"(cust(omer)?|user|client|order|product|item|member|account|invoice)(id|no|num|number|code)")
+_LAST_DIGITS = re.compile(r"((^|card|cc|account|acct|ssn|phone)last(4|four)|last\w+digits|endingin|cardending)$")
 _PHONE = re.compile(r"(?i)\b(tele)?phone( ?\d| number)?$|telef|телефон|電話|电话")
 _GLUED_CODE = re.compile(r".*(コード|番号|编号|번호|nummer)")
 
@@ -45,7 +49,7 @@ def names_an_identifier(name: str) -> bool:
     if _AMOUNT_WORDS.intersection(words):
         return False
     glued = _GLUED_ID.fullmatch(words[-1]) or _GLUED_CODE.fullmatch(words[-1])
-    return bool(glued) or words[0] == "id" or words[-1] in _ID_WORDS
+    return bool(glued) or words[0] in _ID_FIRST_WORDS or words[-1] in _ID_WORDS
 
 
 def names_a_time(name: str) -> bool:
@@ -102,6 +106,8 @@ def number_role(name: str, values: np.ndarray, shapes: list[str], first: bool) -
         return Guess("measure", "whole numbers of one length, different in each row", "id")
     if low >= LONG_CODE and high < 1000 * low and _share(typed, "1+") == 1:
         return Guess("measure", "whole numbers as long as phone numbers", "id")
+    if _one_length(low, high) and _share(typed, "1+") == 1 and _recur_like_codes(distinct, n):
+        return Guess("measure", "whole numbers of one length that recur, as codes do", "category" if repeats else "id")
     return Guess("measure", "numbers")
 
 
@@ -125,6 +131,12 @@ def _share(shapes: Counter[str], pattern: str) -> float:
 
 def _one_length(low: float, high: float) -> bool:
     return len(f"{low:.0f}") == len(f"{high:.0f}")
+
+
+def _recur_like_codes(distinct: np.ndarray, n: int) -> bool:
+    """Whether n whole numbers keep coming back to a few scattered values. Amounts recur if they are close or round."""
+    is_scattered = distinct.min() >= 0 and np.median(np.diff(np.sort(distinct))) >= CODE_GAP
+    return bool(3 * len(distinct) <= n and is_scattered and np.isin(distinct % 10, (0, 5, 9)).mean() < 2 / 3)
 
 
 def _keeps_time(values: np.ndarray) -> bool:
@@ -157,9 +169,12 @@ def _labels(
         return None
     if names_an_identifier(name):
         return Guess("id", "codes, going by the name")
+    if high < 1e5 and _LAST_DIGITS.search("".join(words)):
+        return Guess("id", "the last digits of a longer number, going by the name", "measure")
     if words[-1] in _SERIAL_WORDS and _AMOUNT_WORDS.isdisjoint(words) and name.strip()[:2] != "NO":
         counts_up = n >= 20 and (unique or (np.diff(values) == 1).mean() >= 0.9)  # it may start again
-        if counts_up or low >= 1e6 or (low >= 10_000 and _one_length(low, high)):
+        is_long = low >= 1e6 or (low >= 10_000 and _one_length(low, high))
+        if counts_up or is_long or _recur_like_codes(distinct, len(some)):
             return Guess("id", "serial numbers, going by the name", "measure")
     unnamed = first and " ".join(words) in ("column 1", "unnamed 0")
     if unnamed and ((unique and low <= 1) or (len(distinct) >= 0.9 * len(some) and np.median(some) >= 1e5)):

@@ -16,6 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gmm_core.data.cells import Cells, Grid
 from gmm_core.data.options import MAX_ROW_BYTES, SEPARATORS, ReadOptions, check_width
 from gmm_core.data.read.formats.text import check_not_prose, detect_separator, head_of, head_rows, records
+from gmm_core.data.read.formats.wrapping import Wrapping
 from gmm_core.data.read.layout.blocks import BLOCK_ROWS, MOST_BLOCKS, Block, Chosen, choose_table
 from gmm_core.data.read.layout.header import Header, find_header
 from gmm_core.data.read.layout.rows import Row, kind_of
@@ -47,6 +48,7 @@ class Layout:
     end: int | None  # if another table follows
     padded: bool  # blanks stand between a separator and a quote
     table: Chosen
+    wrapping: Wrapping
 
     @property
     def names(self) -> list[str]:
@@ -54,6 +56,7 @@ class Layout:
 
     def grid(self, text: bytes, first_line: int | None = None) -> Grid:
         """The rows of the file, or of a later stretch of it that starts at `first_line`."""
+        text = self.wrapping.undone(text)
         start, line = (0, first_line) if first_line else (self.start, self.header.first_data_line or 1)
         cells, notes = _split_cells(text if self.end is None else text[: self.end], start, self, line)
         decided: dict[str, str | int] = {
@@ -73,6 +76,8 @@ class Layout:
 
 def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
     """The layout of a file in UTF-8."""
+    wrapping = Wrapping.of(text)
+    text = wrapping.undone(text)
     head = head_of(text)
     separator = options.separator or detect_separator(head)
     blocks, offsets = _blocks(text, separator)
@@ -95,10 +100,11 @@ def find_layout(text: bytes, encoding: str, options: ReadOptions) -> Layout:
     start = max((found.end() for found in skipped), default=begin)
     cut = f"{SEPARATORS.get(separator, repr(separator))}-separated " if len(names) > 1 else ""
     where = f"the header on line {header.line}" if header.line else "no header"
-    notes = [Note("format", f"Read as {cut}text in {encoding}, with {where}."), *table.notes, *header.notes, *notes]
+    form = Note("format", f"Read as {cut}text in {encoding}, with {where}.")
+    notes = [form, *wrapping.notes, *table.notes, *header.notes, *notes]
     mark = re.escape(separator)
     padded = ' "' in head and re.search(f'(^|{mark}) +"[^\\n{mark}]', head[:100_000], re.M) is not None
-    return Layout(encoding, separator, replace(header, names=names, notes=notes), start, end, padded, table)
+    return Layout(encoding, separator, replace(header, names=names, notes=notes), start, end, padded, table, wrapping)
 
 
 def _blocks(text: bytes, separator: str) -> tuple[list[Block], dict[int, int]]:

@@ -7,7 +7,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, filterfalse, islice
+from itertools import filterfalse, islice
 from operator import itemgetter
 
 import chardet
@@ -52,7 +52,7 @@ def encoding_of(content: bytes, options: ReadOptions) -> str:
 def _unusual_words(content: bytes) -> bytes:
     file = io.BytesIO(content)
     stretches = filterfalse(bytes.isascii, iter(lambda: file.read(_STRETCH_BYTES) + file.readline(), b""))
-    lines = b"".join(islice(filterfalse(bytes.isascii, chain.from_iterable(map(io.BytesIO, stretches))), 1000))
+    lines = b"".join(islice((line for part in stretches for line in io.BytesIO(part) if not line.isascii()), 1000))
     return b" ".join(word for word in dict.fromkeys(re.split(rb"[\0-?]+", lines)) if not _NO_CLUE.fullmatch(word))
 
 
