@@ -67,6 +67,8 @@ ROLES = [
     ("card_last4", whole(1, 9999), "id"),
     ("Last four digits", whole(1000, 9999), "id"),
     ("Card No.", RNG.choice([4821, 977, 9034, 1177, 6602, 3318], N), "category"),
+    ("Product", whole(10_000, 15_000), "id"),
+    ("Invoice", whole(20, 4000), "measure"),
     ("Visit number", whole(1, 40), "measure"),
     ("Ending", whole(1000, 9999), "measure"),
     ("Spend last 4", whole(1000, 9999), "measure"),

@@ -17,7 +17,7 @@ from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.formats import parquet
 from gmm_core.data.read.formats.delimited import Layout, NoRows, find_layout
 from gmm_core.data.read.formats.grids import as_before, content_of, is_delimited, read_grid
-from gmm_core.data.read.formats.text import HEAD_BYTES, as_utf8, encoding_of
+from gmm_core.data.read.formats.text import HEAD_BYTES, as_utf8, count_of, encoding_of
 from gmm_core.data.read.layout.aside import Aside, without_clutter
 from gmm_core.errors import InputError, file_faults
 
@@ -138,7 +138,7 @@ def _cut_text(path: Path, file: BinaryIO, options: ReadOptions, start: bytes) ->
         layout = layout or as_before(partial(find_layout, text, encoding), options)
         if layout.table.labels and len(block) < size:
             raise InputError("The file holds several tables, and is too large to read whole. Save each by itself.")
-        lines = text.count(b"\n") or text.count(b"\r") or 1
+        lines = count_of(text, b"\n") or text.count(b"\r") or 1
         parts.append(Part(path, offset, offset + len(block), lines, len(layout.names), layout, line if offset else 0))
         offset, line = offset + len(block), line + lines
     return parts
@@ -156,6 +156,8 @@ def _unusual_block(file: BinaryIO) -> bytes:
 def _whole_rows(block: bytes, encoding: str) -> bytes:
     """The block up to the last line end that lies outside quotes."""
     unit = {"utf-16-le": "<u2", "utf-16-be": ">u2"}.get(codecs.lookup(encoding).name, "u1")
+    if unit == "u1" and b'"' not in block and (end := block.rfind(b"\n") + 1):
+        return block[:end]
     units = np.frombuffer(block, unit)
     ends = np.flatnonzero(units == ord("\n"))
     ends = ends if len(ends) else np.flatnonzero(units == ord("\r"))

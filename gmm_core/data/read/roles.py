@@ -24,7 +24,8 @@ _KIND_WORDS = {"type", "class", "category", "group", "cluster", "segment", "labe
 _AMOUNT_WORDS = {"per", "of", "n", "count", "total", "avg", "mean", "sum", "in", "at", "since", "with", "by", "to"}
 _TIME_WORDS = {"time", "timestamp", "ts", "t", "date", "datetime", "epoch", "unix", "created", "updated", "elapsed"}
 _CALENDAR = {"month": 12, "day": 31, "hour": 24, "minute": 59, "week": 53, "weekday": 7, "dayofweek": 7}
-_GLUED_ID = re.compile(r"(cust(omer)?|user|client|order|product|item|member|account|invoice)(id|no|num|number|code)")
+_THINGS = "cust(omer)?|user|client|order|product|item|member|account|invoice|vendor|supplier|store|employee|patient"
+_GLUED_ID = re.compile(f"({_THINGS})(id|no|num|number|code)")
 _LAST_DIGITS = re.compile(r"((^|card|cc|account|acct|ssn|phone)last(4|four)|last\w+digits|endingin|cardending)$")
 _PHONE = re.compile(r"(?i)\b(tele)?phone( ?\d| number)?$|telef|телефон|電話|电话")
 _GLUED_CODE = re.compile(r".*(コード|番号|编号|번호|nummer)")
@@ -171,7 +172,8 @@ def _labels(
         return Guess("id", "codes, going by the name")
     if high < 1e5 and _LAST_DIGITS.search("".join(words)):
         return Guess("id", "the last digits of a longer number, going by the name", "measure")
-    if words[-1] in _SERIAL_WORDS and _AMOUNT_WORDS.isdisjoint(words) and name.strip()[:2] != "NO":
+    is_serial = words[-1] in _SERIAL_WORDS or re.fullmatch(_THINGS, " ".join(words))
+    if is_serial and _AMOUNT_WORDS.isdisjoint(words) and name.strip()[:2] != "NO":
         counts_up = n >= 20 and (unique or (np.diff(values) == 1).mean() >= 0.9)  # it may start again
         is_long = low >= 1e6 or (low >= 10_000 and _one_length(low, high))
         if counts_up or is_long or _recur_like_codes(distinct, len(some)):

@@ -15,7 +15,15 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gmm_core.data.cells import Cells, Grid
 from gmm_core.data.options import MAX_ROW_BYTES, SEPARATORS, ReadOptions, check_width
-from gmm_core.data.read.formats.text import check_not_prose, detect_separator, head_of, head_rows, records
+from gmm_core.data.read.formats.text import (
+    STRETCH_BYTES,
+    check_not_prose,
+    count_of,
+    detect_separator,
+    head_of,
+    head_rows,
+    records,
+)
 from gmm_core.data.read.formats.wrapping import Wrapping
 from gmm_core.data.read.layout.blocks import BLOCK_ROWS, MOST_BLOCKS, Block, Chosen, choose_table
 from gmm_core.data.read.layout.header import Header, find_header
@@ -28,7 +36,6 @@ from gmm_core.notes import Note
 _LINE_END = re.compile(rb"\r\n?|\n")
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _BLOCK_BYTES = 2**22
-_CACHED_BYTES = 2**16  # a stretch that stays in the processor's cache
 _LEGEND_ROWS = 40
 _RUN = 5  # lines of figures
 
@@ -144,8 +151,8 @@ def _blocks(text: bytes, separator: str) -> tuple[list[Block], dict[int, int]]:
 
 def _may_have_breaks(data: np.ndarray, mark: int) -> bool:
     """Whether a line after the first starts as an empty one or a comment does. Far quicker than finding every line."""
-    for i in range(0, len(data), _CACHED_BYTES):
-        part = data[i : i + _CACHED_BYTES + 1]
+    for i in range(0, len(data), STRETCH_BYTES):
+        part = data[i : i + STRETCH_BYTES + 1]
         lead = part[1:]
         if ((part[:-1] == ord("\n")) & ((lead <= ord(" ")) | (lead == ord("#")) | (lead == mark))).any():
             return True
@@ -190,7 +197,7 @@ def _split_cells(text: bytes, start: int, layout: Layout, first_line: int) -> tu
         with suppress(pa.ArrowInvalid):
             cells = _parse(pa.py_buffer(text)[start:], layout.separator, width, has_quotes, _BLOCK_BYTES)
             # Fewer rows than lines may mean that a stray quote has swallowed some.
-            if not has_quotes or len(cells[0]) > text.count(b"\n", start, len(text) - 1):
+            if not has_quotes or len(cells[0]) > count_of(memoryview(text)[start:-1], b"\n"):
                 return cells, notes
     even, uneven = _evened(text[start:], layout, first_line)
     try:

@@ -19,13 +19,13 @@ from gmm_core.data.read.layout.rows import HEAD_ROWS, Row, kind_of
 from gmm_core.errors import InputError
 
 HEAD_BYTES = 2**21
+STRETCH_BYTES = 2**16  # so many stay in the processor's cache
 NO_TABLE = "The file is no table: {}. Use CSV, TSV, Excel, Parquet, JSON Lines, SPSS, Stata or SAS."
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n")
 _MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
 # Digits mislead the detector, and so do a lone sign such as £ and a unit such as °C or m³.
 _NO_CLUE = re.compile(rb"[\xb0\xb5]?[@-\x7f]*(m[\xb2\xb3])?|.")
-_STRETCH_BYTES = 2**16  # of plain ASCII are passed over at once
 _ROWS_JUDGED = 100
 _SPACE_MERIT = 0.5  # blanks stand inside cells too, so any other mark that fits goes first
 _WHOLE_LINES = 6  # inside one pair of quotes are rows, if each has a row's cells, even without a number to show it
@@ -51,7 +51,7 @@ def encoding_of(content: bytes, options: ReadOptions) -> str:
 
 def _unusual_words(content: bytes) -> bytes:
     file = io.BytesIO(content)
-    stretches = filterfalse(bytes.isascii, iter(lambda: file.read(_STRETCH_BYTES) + file.readline(), b""))
+    stretches = filterfalse(bytes.isascii, iter(lambda: file.read(STRETCH_BYTES) + file.readline(), b""))
     lines = b"".join(islice((line for part in stretches for line in io.BytesIO(part) if not line.isascii()), 1000))
     return b" ".join(word for word in dict.fromkeys(re.split(rb"[\0-?]+", lines)) if not _NO_CLUE.fullmatch(word))
 
@@ -71,6 +71,13 @@ def as_utf8(content: bytes, encoding: str, first_line: int = 1) -> bytes:
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + first_line
         raise InputError(f"Line {line:,} is not {encoding} text. Choose the file's encoding.") from None
+
+
+def count_of(text: bytes | memoryview, byte: bytes) -> int:
+    """As `text.count(byte)`, but several times faster on a large text."""
+    data = np.frombuffer(text, np.uint8)
+    starts = range(0, len(data), STRETCH_BYTES)
+    return sum(int(np.count_nonzero(data[i : i + STRETCH_BYTES] == ord(byte))) for i in starts)
 
 
 def head_of(text: bytes) -> str:
