@@ -178,6 +178,15 @@ def ends_in_digit(chunk: pa.Array) -> np.ndarray:
     return (data.take(offsets[1:] - 1) - np.uint8(ord("0")) < 10) & (offsets[1:] > offsets[:-1])
 
 
+def first_bytes(text: Cells) -> np.ndarray:
+    """The first byte of each cell, or 0 for an empty one. It rules most cells out sooner than Arrow's tests do."""
+    found = [np.zeros(0, np.uint8)]
+    for offsets, data in map(string_bytes, text.chunks):
+        filled = offsets[1:] > offsets[:-1]
+        found.append(data.take(offsets[:-1], mode="clip") * filled if len(data) else filled.view(np.uint8))
+    return np.concatenate(found) * truth(text.is_valid()) if text.null_count else np.concatenate(found)
+
+
 def marked(text: Cells, markers: frozenset[str]) -> np.ndarray:
     """Which cells of a whole column are null, blank or one of the markers."""
     if any(marker[-1:].isdigit() for marker in markers) or not len(text):

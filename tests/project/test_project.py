@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event
 
 import numpy as np
 import pandas as pd
@@ -92,3 +94,21 @@ def test_each_sheet_keeps_its_choices(project):
     assert june.plan == Plan().changed(sheet="June")
     may = june.changed(seed=4).on_sheet("May", "June")
     assert may.plan.features.exclude == ("a",) and may.on_sheet("June", "May").plan.search.seed == 4
+
+
+@pytest.mark.parametrize("gives_up", [False, True])
+def test_a_step_under_way_is_waited_for_and_taken_over_if_it_is_cancelled(gives_up):
+    cache, started, awaited, calls = Cache(), Event(), Event(), []
+
+    def work():
+        calls.append(1)
+        started.set()
+        assert awaited.wait(60)
+        if gives_up and len(calls) == 1:
+            raise Cancelled
+        return len(calls)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(cache.get, Step(work))
+        assert started.wait(60)
+        assert cache.get(Step(work), lambda *_: awaited.set()) == 1 + gives_up

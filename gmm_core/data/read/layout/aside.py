@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from gmm_core.data.cells import Cells, Grid, as_text, is_text, take, truth
+from gmm_core.data.cells import Cells, Grid, as_text, first_bytes, is_text, take, truth
 from gmm_core.data.options import ReadOptions
 from gmm_core.data.read.layout.rows import Body, Row, kind_of
 from gmm_core.data.read.layout.totals import SUMMARY
@@ -118,11 +118,22 @@ def _is_blank(cells: Cells, j: int) -> np.ndarray:
     return truth(pc.utf8_is_space(cells).fill_null(True) if is_text(cells) else cells.is_null())
 
 
-def _rows_where(columns: list[Cells], holds: Callable[[Cells, int], np.ndarray]) -> np.ndarray:
-    """The rows in which every cell passes a test. Each column is asked only about the rows still left."""
-    rows = np.flatnonzero(holds(columns[0], 0))
-    for j in range(1, len(columns)):
-        rows = rows[holds(take(columns[j], rows), j)] if len(rows) else rows
+def _rows_where(columns: list[Cells], holds: Callable[[Cells, int], np.ndarray], starts: str = "") -> np.ndarray:
+    """The rows in which every cell passes a test. Each column is asked only about the rows still left.
+
+    Text in the first column can pass only if it is empty, or begins with one of `starts` or with some kind of space.
+    """
+    if is_text(columns[0]):
+        lead = first_bytes(columns[0])
+        maybe = (lead <= ord(" ")) | (lead > ord("~"))
+        for byte in starts.encode():
+            maybe |= lead == byte
+        rows = np.flatnonzero(maybe)
+    else:
+        rows = np.arange(len(columns[0]))
+    for j, cells in enumerate(columns):
+        if len(rows):
+            rows = rows[holds(cells if len(rows) == len(cells) else take(cells, rows), j)]
     return rows
 
 
@@ -137,17 +148,19 @@ def _repeated_headers(grid: Grid) -> np.ndarray:
         return np.array([], int)
 
     def is_name(cells: Cells, j: int) -> np.ndarray:
-        if j == 0 and grid.names[0]:  # a quicker test, for the one column that is read whole
+        if j == 0 and grid.names[0]:  # a quicker test, for the one column that may be read whole
             return truth(pc.ends_with(pc.ascii_rtrim_whitespace(cells), grid.names[0]))
         return truth(pc.equal(pc.utf8_trim(cells, " \ufeff").fill_null(""), grid.names[j]))
 
-    return _rows_where(grid.cells, is_name)
+    return _rows_where(grid.cells, is_name, grid.names[0][:1] + "#%/")  # the header may be a comment
 
 
 def _comments(grid: Grid) -> np.ndarray:
     if len(grid.cells) < 2 or not is_text(grid.cells[0]):
         return np.array([], int)
-    rows = _rows_where(grid.cells, lambda cells, j: _is_blank(cells, j) if j else truth(pc.starts_with(cells, "#")))
+    rows = _rows_where(
+        grid.cells, lambda cells, j: _is_blank(cells, j) if j else truth(pc.starts_with(cells, "#")), "#"
+    )
     return rows[~truth(pc.match_substring_regex(take(grid.cells[0], rows), "^#[0-9]"))] if len(rows) else rows
 
 
