@@ -138,6 +138,8 @@ def take(cells: Cells, rows: np.ndarray) -> Cells:
 
 def where(cells: Cells, mask: np.ndarray) -> Cells:
     """The cells where `mask` holds. NumPy packs it into bits many times faster than Arrow would."""
+    if mask.all():
+        return cells
     bits = pa.py_buffer(np.packbits(mask, bitorder="little"))
     return cells.filter(pa.Array.from_buffers(pa.bool_(), len(mask), [None, bits]))
 
