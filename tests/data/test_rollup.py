@@ -176,7 +176,8 @@ def test_a_stand_in_for_nobody_and_a_stray_date_are_pointed_out():
     log.loc[log.index % 2 == 0, "Customer"] = "GUEST"
     log.loc[1, "Date"] = pd.Timestamp("2052-01-01")
     first, second = (note.text for note in rolled(log).notes if note.warns)
-    assert "'GUEST' has 5" in first and "as-of" in second
+    assert "2052-01-01" in first and "'GUEST' has 5" in second
+    pd.testing.assert_frame_equal(rolled(log).frame(), rolled(log.drop(1)).frame())
     assert not any(note.warns for note in rolled(LOG).notes)
 
 

@@ -146,6 +146,7 @@ def of_log():
 def test_a_database_sums_up_a_log_as_the_model_does(of_log, as_of, database):
     log = purchases(1, 200)
     log.loc[::40, "Order"], log.loc[::55, "Price"], log.loc[::70, "Date"] = None, None, None
+    log.loc[3, "Date"] = pd.Timestamp("2099-12-31")
     found = executed(of_log.sql("shop", database, from_log=True, as_of=as_of), log, database)
     found, wanted = (f.sort_values("Customer", ignore_index=True) for f in (found, of_log.score(log, as_of)))
     derived = list(found)[1:-3]

@@ -6,13 +6,19 @@ from gmm_core.data.options import Reading
 from gmm_core.data.prepare.recipe import Category
 from gmm_core.data.prepare.rollup import RollUp
 from gmm_core.data.prepare.rollup.customers import DECIMALS, SHARE_DECIMALS
-from gmm_core.data.prepare.rollup.days import day_number
+from gmm_core.data.prepare.rollup.days import STRAY_DAYS, STRAY_ONE_IN, day_number
 from gmm_core.data.wording import quoted
 from gmm_core.errors import InputError
 from gmm_core.saved.sql.cells import column_and_text, level_code, markers, number_key
 from gmm_core.saved.sql.dialect import Dialect, columns, rounded
 
 CUSTOMERS = "gmm_customers"
+_LAST_DAY = {
+    "gmm_days": "SELECT line_day, SUM(COUNT(*)) OVER (ORDER BY line_day DESC) AS later, SUM(COUNT(*)) OVER () AS dated"
+    "\nFROM gmm_lines\nWHERE line_day IS NOT NULL\nGROUP BY line_day",
+    "gmm_end": f"SELECT MAX(line_day) AS end_day\nFROM gmm_days\nWHERE line_day <= {STRAY_DAYS} + "
+    f"(SELECT MAX(line_day) FROM gmm_days WHERE later * {STRAY_ONE_IN} > dated)",
+}
 
 
 def roll_up_steps(
@@ -22,7 +28,8 @@ def roll_up_steps(
     day = day_number(as_of, plan.numbered_days)
     if day is not None and not plan.date:
         raise InputError("The log has no dates, so there is no day to count from.")
-    derived = _derived(plan, "(SELECT MAX(line_day) FROM gmm_lines)" if day is None else str(day))
+    today = "(SELECT end_day FROM gmm_end)" if day is None else str(day)
+    derived = _derived(plan, today)
     if others := [name for name in features if name not in derived]:
         raise InputError(
             f"The query cannot work out {quoted(others)} from the log. Fit without that, or keep a table with one row "
@@ -30,13 +37,14 @@ def roll_up_steps(
         )
     who, text = column_and_text(plan.per, sql)
     used = f"LOWER(who_text) NOT IN ({', '.join(map(sql.string, markers(plan.per, reading)))})"
-    if day is not None:
-        used += f" AND (line_day IS NULL OR line_day <= {day})"
+    if plan.date:
+        used += f" AND (line_day IS NULL OR line_day <= {today})"
     # Figures that leave out a line which the query cannot read would give a wrong segment.
     derived = {name: f"CASE WHEN COUNT(readable) = COUNT(*) THEN {figure} END" for name, figure in derived.items()}
     named = {sql.identifier(name): figure for name, figure in ({plan.per: "who"} | derived).items()}
     return {
         "gmm_lines": f"SELECT{columns({'who': who, 'who_text': text} | _line(plan, reading, sql))}\nFROM {log} AS t",
+        **(_LAST_DAY if plan.date and day is None else {}),
         CUSTOMERS: f"SELECT{columns(named)}\nFROM gmm_lines\nWHERE {used}\nGROUP BY who",
     }
 

@@ -15,12 +15,12 @@ from gmm_core.data.cells import Cells, holds_dates, holds_numbers, truth
 from gmm_core.data.levels import number_levels, text_levels
 from gmm_core.data.parts.source import Piece, Source
 from gmm_core.data.phrases import spoken
-from gmm_core.data.prepare.rollup.days import day_number, moments
+from gmm_core.data.prepare.rollup.days import day_number, last_day, moments
 from gmm_core.data.prepare.rollup.guess import event_noun, may_be_money
 from gmm_core.data.prepare.rollup.plan import RollUp
-from gmm_core.data.prepare.rollup.receipt import receipt
+from gmm_core.data.prepare.rollup.receipt import receipt, stray_note
 from gmm_core.data.prepare.rollup.shelves import shelved
-from gmm_core.data.prepare.rollup.sums import Sums, merged, summed
+from gmm_core.data.prepare.rollup.sums import NEVER, Sums, merged, summed
 from gmm_core.data.read.currencies import MIXED
 from gmm_core.data.read.layout.header import unique_names
 from gmm_core.data.table import Column, Table
@@ -43,17 +43,16 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
     """One row for each customer, in the order of their identifiers. Only the customers need to fit in memory."""
     log, day = source.table, day_number(as_of, plan.numbered_days)
     plan = _fitted_to(log, plan, day)
-    pieces = source.each(partial(_summed, plan, day), progress, "Summing up the log", (*plan.needed, *plan.carried))
-    finished = []
-    for batch in shelved(pieces, source.n_rows):
-        finished.append(_finished(batch))
-        # Every batch has these figures for the whole log.
-        lines, last_day = sum((sums.lines for sums in batch), Counter[str]()), max(sums.last_day for sums in batch)
-        batch.clear()
+    customers, lines, days = _totals(source, plan, day, progress)
+    strays = []
+    if day is None:
+        day = last_day(days) if days else NEVER
+        if days and day < max(days):
+            customers, lines, _ = _totals(source, plan, day, progress)
+            strays = [stray_note(plan, day, max(days))]
     if not lines["used"]:
         until = f" and is dated {as_of} or earlier" if lines["late"] else ""
         raise InputError(f"No line of the log has a value in '{plan.per}'{until}.")
-    customers, day = _in_order(pa.concat_tables(finished)), last_day if day is None else day
     derived, titles = _derived(plan, customers, day), _titles(plan, log)
     names = unique_names([*derived, plan.per, *plan.carried])[0][len(derived) :]
     columns = [_column(names[0], "id", "one row for each", customers["who"])]
@@ -68,8 +67,24 @@ def roll_up(source: Source, plan: RollUp, as_of: str | date | None = None, progr
         column = _column(names[j + 1], log[name].role, "the latest value in the log", customers[f"value {j}"])
         columns.append(replace(column, left_out="it says who a customer is, and not how they buy"))
     digest = hashlib.sha256(repr((log.digest, plan, day)).encode()).hexdigest()
-    notes = (*source.notes, *receipt(plan, lines, customers, day))
+    notes = (*source.notes, *strays, *receipt(plan, lines, customers, day))
     return Table(log.name, digest, len(customers), tuple(columns), notes, log.decided, log.sheets)
+
+
+def _totals(
+    source: Source, plan: RollUp, as_of: int | None, progress: Progress
+) -> tuple[pa.Table, Counter[str], Counter[int]]:
+    """The customers' sums, and the log's lines counted by kind and by day."""
+    pieces = source.each(partial(_summed, plan, as_of), progress, "Summing up the log", (*plan.needed, *plan.carried))
+    finished = []
+    for batch in shelved(pieces, source.n_rows):
+        finished.append(_finished(batch))
+        lines, days = Counter[str](), Counter[int]()
+        for sums in batch:  # every batch has these figures for the whole log
+            lines.update(sums.lines)
+            days.update(sums.days)
+        batch.clear()
+    return _in_order(pa.concat_tables(finished)), lines, days
 
 
 def _titles(plan: RollUp, log: Table) -> dict[str, str]:

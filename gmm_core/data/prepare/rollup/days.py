@@ -1,5 +1,6 @@
 """A log's days, from dates or from day numbers."""
 
+from collections import Counter
 from datetime import date
 
 import numpy as np
@@ -10,6 +11,8 @@ from gmm_core.errors import InputError
 
 HIGHEST_DAY = 100_000  # above a spreadsheet's day numbers, and below 202501 and the seconds since 1970
 LONGEST_MONTH = 31
+# Up to one line in 200 that lies a quarter of a year after all the others is a slip or a placeholder, such as 2099.
+STRAY_ONE_IN, STRAY_DAYS = 200, 90
 
 _DAYS = {"day", "date", "tag", "dia", "jour"}
 _RECURRING = {"of", "per", "week", "month", "year"}
@@ -42,6 +45,14 @@ def day_number(as_of: str | date | None, numbered: bool) -> int | None:
     except ValueError:
         how = "This log numbers its days, so give a number." if numbered else "Write the year first, as in 2025-12-31."
         raise InputError(f"'{as_of}' is no date to count from. {how}") from None
+
+
+def last_day(lines: Counter[int]) -> int:
+    """The day on which a log ends, but for stray dates, given how many lines each day has."""
+    days = sorted(lines, reverse=True)
+    later = np.cumsum([lines[day] for day in days])
+    end = days[np.argmax(later * STRAY_ONE_IN > later[-1])]
+    return next(day for day in days if day <= end + STRAY_DAYS)
 
 
 def day_in_words(day: int, numbered: bool) -> str:

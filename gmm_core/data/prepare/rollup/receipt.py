@@ -6,14 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from gmm_core.data.phrases import percent
-from gmm_core.data.prepare.rollup.days import day_in_words
+from gmm_core.data.prepare.rollup.days import STRAY_DAYS, day_in_words
 from gmm_core.data.prepare.rollup.plan import RollUp
 from gmm_core.data.prepare.rollup.sums import NEVER
 from gmm_core.data.wording import counted, quoted
 from gmm_core.notes import Note
 
 OUTSIZED = 10  # times the lines of the next busiest customer
-STRAY_DAYS = 90  # from the last purchase to the log's last day, or between the last two customers' purchases
 
 
 def receipt(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) -> list[Note]:
@@ -46,6 +45,12 @@ def receipt(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) ->
     return notes + [Note("doubtful roll-up", text, warns=True) for text in _doubts(plan, lines, customers, day)]
 
 
+def stray_note(plan: RollUp, end: int, latest: int) -> Note:
+    until, stray = (day_in_words(day, plan.numbered_days) for day in (end, latest))
+    text = f"The log ends on {until}, but for a few stray dates up to {stray}. To count those too, set the as-of day."
+    return Note("doubtful roll-up", text, warns=True)
+
+
 def _literal(name: str) -> str:
     return quoted([name]).replace("{", "{{").replace("}", "}}")
 
@@ -67,6 +72,6 @@ def _doubts(plan: RollUp, lines: Counter[str], customers: pa.Table, day: int) ->
     if day - usual_end > STRAY_DAYS:
         doubts.append(
             f"Nearly all purchases end by {day_in_words(int(usual_end), plan.numbered_days)}, long before the day "
-            "that recency counts from. If that is a stray date, set the as-of day."
+            "that recency counts from. If that day is wrong, set the as-of day."
         )
     return doubts

@@ -27,7 +27,7 @@ class Sums:
     customers: pa.Table  # 'who', 'lines', 'net', 'bought', 'first', 'last', 'mix j', and 'value j' with its 'when j'
     orders: pa.Table  # 'who' as a row of `customers`, 'bought', and 'order' unless each line is one. Not yet merged
     lines: Counter[str]  # how many there were of each kind that a note mentions
-    last_day: int
+    days: Counter[int]  # how many lines each has
 
     def only(self, wanted: np.ndarray) -> "Sums":
         """The sums of the customers at which the mask holds."""
@@ -63,7 +63,9 @@ def summed(plan: RollUp, as_of: int | None, log: Table) -> Sums:
         figures |= {f"value {j}": _values(log[name]), f"when {j}": day}
     orders = _runs(who, _order_keys(log, plan, moments), bought)
     counts = Counter({kind: int(np.count_nonzero(rows)) for kind, rows in kinds.items()})
-    sums = Sums(_by_customer(who, names, figures), orders, counts, int(day.max(initial=NEVER)))
+    each_day = Counter(dict(zip(*(part.to_pylist() for part in pc.value_counts(day).flatten()), strict=True)))
+    del each_day[NEVER]
+    sums = Sums(_by_customer(who, names, figures), orders, counts, each_day)
     return sums.only(sums.customers["lines"].to_numpy() > 0)
 
 
