@@ -1,6 +1,6 @@
 """The anomaly score: how much less likely than a typical row, on average over several mixtures that never saw it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,12 +8,15 @@ import numpy as np
 
 from gmm_core.anomalies.score.cells import GROUPS, NEW, Cells
 from gmm_core.anomalies.score.gaps import GapCorrection
+from gmm_core.anomalies.score.misfit import Misfit
 from gmm_core.anomalies.score.scales import Scale, by_distance, by_rank
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.mixture import Mixture
 from gmm_core.engine.threads import each
 
 BATCH_CELLS = 2**18
+
+Views = list[Data]  # some rows by distance, and by rank
 
 
 class Scores(NamedTuple):
@@ -44,11 +47,12 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """All the members, with what they share."""
+    """All the members, with what they share. A row scores at least what any of the `misfits` gives it."""
 
     scales: tuple[Scale, ...]
     members: tuple[Member, ...]
     gaps: GapCorrection
+    misfits: tuple[Misfit, ...] = ()
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -60,22 +64,31 @@ class Ensemble:
 
         def score_batch(rows: np.ndarray) -> None:
             batch = cells.take(rows)
-            excess, missing = self._excess(batch), batch.missing
+            views, group, missing = self._views(batch), batch.groups[0], batch.missing
+            excess = self._excess(views, group)
             if missing.any():
                 gappy = missing.any(1)
                 excess[gappy] = self.gaps.corrected(excess[gappy], missing[gappy])
                 excess[missing.all(1)] = np.nan
-            scores[0, rows], scores[1, rows] = self.combined(excess)
+            own = np.array(self.combined(excess))
+            for misfit in self.misfits:
+                np.maximum(own, misfit.score(views[misfit.by_rank], group), out=own)
+            scores[0, rows], scores[1, rows] = own
 
         each(score_batch, list(batches(cells)))
         return Scores(*scores)
 
     def excess(self, cells: Cells) -> np.ndarray:
         """Each member's minus log density less its typical one, (n, members), uncorrected for gaps."""
-        excess, parts = np.empty((len(cells), len(self.members))), list(batches(cells))
-        for rows, part in zip(parts, each(lambda rows: self._excess(cells.take(rows)), parts), strict=True):
-            excess[rows] = part
-        return excess
+        return self._in_batches(cells, len(self.members), self._excess)
+
+    def worst(self, cells: Cells) -> np.ndarray:
+        """Each misfit's `Worst`, (n, misfits, 2)."""
+
+        def of_batch(views: Views, group: int) -> np.ndarray:
+            return np.transpose([line for m in self.misfits for line in m.worst(views[m.by_rank], group)])
+
+        return self._in_batches(cells, 2 * len(self.misfits), of_batch).reshape(len(cells), -1, 2)
 
     def combined(self, excess: np.ndarray) -> Scores:
         """The weighted mean of the members' scores (n, members)."""
@@ -83,12 +96,23 @@ class Ensemble:
         bent = [m.weight * (m.slope * line + (1 - m.slope) * np.maximum(line - m.knee, 0)) for m, line in lines]
         return Scores(np.sum(bent, axis=0), np.mean([line for m, line in lines if m.detailed], axis=0))
 
-    def _excess(self, batch: Cells) -> np.ndarray:
+    def _views(self, batch: Cells) -> Views:
         distances = by_distance(self.scales, batch.values)
-        views = [Data(values, batch.codes, self.levels) for values in (distances, by_rank(self.scales, distances))]
-        excess = np.zeros((len(self.members), len(batch)))
+        return [Data(values, batch.codes, self.levels) for values in (distances, by_rank(self.scales, distances))]
+
+    def _in_batches(self, cells: Cells, width: int, work: Callable[[Views, int], np.ndarray]) -> np.ndarray:
+        found = np.empty((len(cells), width))
+
+        def do_batch(rows: np.ndarray) -> None:
+            found[rows] = work(self._views(cells.take(rows)), cells.groups[rows[0]])
+
+        each(do_batch, list(batches(cells)))
+        return found
+
+    def _excess(self, views: Views, group: int) -> np.ndarray:
+        excess = np.zeros((len(self.members), views[0].n))
         for line, member in zip(excess, self.members, strict=True):
-            mixtures = member.strangers_to(batch.groups[0])
+            mixtures = member.strangers_to(group)
             line -= sum(mixture.log_density(views[member.by_rank]) for mixture in mixtures) / len(mixtures)
             line -= member.typical
         return excess.T
@@ -104,6 +128,9 @@ class Ensemble:
         for member in self.members:
             if len(member.folds) != GROUPS or set(member.folds) != set(range(len(member.mixtures))):
                 raise ValueError("the folds do not match the mixtures")
+        for misfit in self.misfits:
+            if not misfit.fits(d) or len(misfit.folds) != GROUPS or max(misfit.folds) >= len(misfit.centres):
+                raise ValueError("a factor model is wrong")
         shape = (d + len(self.levels) + 3, len(self.members))
         if self.gaps.offsets.shape != shape or self.gaps.outline.k != 1 or not 0 <= self.gaps.stretch <= 1:
             raise ValueError("the correction for missing cells is wrong")

@@ -17,7 +17,8 @@ from gmm_core.anomalies.score.gaps import (
     shortfall,
     trial_blanks,
 )
-from gmm_core.anomalies.score.members import CLUMP, KNOWN_GOOD, UNLABELLED, Design, fit_mixture
+from gmm_core.anomalies.score.members import CLUMP, KNOWN_GOOD, UNLABELLED, Design, fit_mixture, ridges
+from gmm_core.anomalies.score.misfit import Misfit, fit_factors
 from gmm_core.anomalies.score.scales import Scale, by_distance, by_rank, learn_scale
 from gmm_core.engine.chunks import Data
 from gmm_core.engine.threads import each
@@ -31,6 +32,7 @@ COMMON = 0.1  # of the rows. A row that repeats so often is not what other rows 
 REACH = 100.0  # spreads from the centre, past which a cell is fitted as only that far
 # With a handful of good rows past the threshold, luck raises the real rate further than it lowers it.
 MARGIN = 0.35
+MISFITS = (False, True)
 OUTLINE = Design(1, 0.003)
 # A trimmed mixture may have left out a whole group of sound rows. So where there may be anomalies, a member counts
 # fully only above its knee, a quantile of its scores, and less if that is far above the detailed member's.
@@ -150,19 +152,32 @@ def _fit_ensemble(
     def sample(rows: np.ndarray, ranks: bool) -> Data:
         return Data(views[ranks][rows], pool.codes[rows], levels, None if weights is None else weights[rows])
 
+    def deal(own: np.random.Generator) -> tuple[tuple[int, ...], list[np.ndarray]]:
+        """The fold of each group, and for each fold a sample of the rows outside it."""
+        folds = own.permutation(GROUPS) % n_folds
+        outside = [own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds)]
+        return tuple(folds.tolist()), outside
+
     def fit_member(task: tuple[Design, np.random.Generator]) -> Member:
         design, own = task
         progress(len(done) / len(designs), "fitting the mixtures")
-        folds = own.permutation(GROUPS) % n_folds
-        outside = (own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds))
+        folds, outside = deal(own)
         mixtures = tuple(fit_mixture(sample(rows, design.by_rank), design, own) for rows in outside)
         done.append(design)
-        return Member(mixtures, tuple(folds.tolist()), design.by_rank, design.detailed)
+        return Member(mixtures, folds, design.by_rank, design.detailed)
+
+    def fit_misfit(ranks: bool) -> Misfit:
+        folds, outside = deal(rng)
+        samples = [(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside]
+        fits = [fit_factors(values, own, ridges(values, OUTLINE)) for values, own in samples]
+        centres, noise, loadings = map(np.array, zip(*fits, strict=True))
+        return Misfit(centres, noise, loadings, folds, ranks)
 
     tasks = list(zip(designs, rng.spawn(len(designs)), strict=True))
     fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first
     outline = fit_mixture(sample(np.arange(min(size, len(pool))), False), OUTLINE, rng)
-    return Ensemble(scales, fitted, GapCorrection(outline, np.empty(0), 0.0))
+    misfits = tuple(map(fit_misfit, MISFITS)) if len(scales) > 1 else ()
+    return Ensemble(scales, fitted, GapCorrection(outline, np.empty(0), 0.0), misfits)
 
 
 def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, slope: float, rng: np.random.Generator) -> Ensemble:
@@ -177,13 +192,15 @@ def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, slope: float, 
     typical = np.median(raw[:n], axis=0)
     excess, ratios = raw - typical, shortfall(both.missing)
     knees = np.quantile(excess[:n], KNEE, axis=0)
-    limit = WIDEST * max(knees[[member.detailed for member in ensemble.members]].mean(), 1.0)
-    weights = (limit / np.maximum(knees, limit)) ** 2
+    unit = max(knees[[member.detailed for member in ensemble.members]].mean(), 1.0)
+    weights = 1 / np.maximum(knees / (WIDEST * unit), 1) ** 2
     members = tuple(
         replace(member, typical=float(middle), knee=float(knee), weight=float(weight), slope=slope)
         for member, middle, knee, weight in zip(ensemble.members, typical, knees, weights / weights.sum(), strict=True)
     )
-    ensemble = replace(ensemble, members=members)
+    sizes = ensemble.worst(trial)[:, :, 0].T if ensemble.misfits else ()
+    misfits = tuple(misfit.levelled(own, unit) for misfit, own in zip(ensemble.misfits, sizes, strict=True))
+    ensemble = replace(ensemble, members=members, misfits=misfits)
     ordinary = np.tile(np.ones(n, bool) if known_good else ~find_wild(ensemble.combined(excess[:n]).detailed), 2)
     excess, ratios = np.asfortranarray(excess[ordinary]), ratios[ordinary]
     stretch = fit_stretch(lambda power: ensemble.combined(excess * ratios**power).overall.reshape(2, -1))

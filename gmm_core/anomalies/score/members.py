@@ -31,6 +31,7 @@ class Design:
     drops_clumps: bool = False
     dof: float = 4.0  # of the Student-t tails that rows are scored with
     widens_ties: bool = True
+    correlated: bool = True
     conditional: bool = False  # it scores each measure given all the others
 
     @property
@@ -40,11 +41,11 @@ class Design:
 
 # Trimmed mixtures cannot be drawn to anomalies, however many and alike they are. A detailed mixture of all the rows
 # sees every large group, and the broken relations that they blur. benchmarks/ablation.py measures what each adds.
+# Those without correlations see a row that is a little off in many related columns, which the others excuse.
 UNLABELLED = (
-    Design(1, 0.003, trimmed=0.5),
-    Design(1, 0.03, trimmed=0.5, by_rank=True),
-    Design(3, 0.02, trimmed=0.5),
-    Design(3, 0.05, trimmed=0.5, by_rank=True),
+    Design(1, 0.003, trimmed=0.5, by_rank=True),
+    Design(3, 0.03, trimmed=0.2, by_rank=True, correlated=False),
+    Design(6, 0.03, trimmed=0.5, correlated=False),
     Design(12, 0.003, drops_clumps=True, dof=16),  # lighter tails, as it says which rows are wild
 )
 KNOWN_GOOD = (Design(16, 0.001, by_rank=True, widens_ties=False), *[Design(48, 0.001, widens_ties=False)] * 2)
@@ -61,12 +62,10 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
 
     The fit stops well short of the optimum on purpose: what it would gain last is a component for each odd corner.
     """
-    full = data.d <= WIDEST_FULL
+    full = design.correlated and data.d <= WIDEST_FULL
     affordable = MOST_NUMBERS // max(data.d**2 if full else data.d, 1)
     k = max(min(design.k, data.n // ROWS_A_COMPONENT, affordable), 1)
-    ordered = np.sort(data.values[:256], axis=0)  # the rows are in random order
-    ties = np.mean(np.abs(ordered - ordered[len(ordered) // 2]) < 1e-3, axis=0)
-    guard = Guard(ridge=design.ridge + SHORTAGE * data.d / data.n + TIES * ties**2 * design.widens_ties)
+    guard = Guard(ridge=ridges(data.values, design))
     flags = indicators(data)
     counts = np.nansum(flags, axis=0) + 0.5
     frequencies = np.concatenate([[], *(block / block.sum() for block in by_category(counts, data.levels))])
@@ -83,6 +82,13 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
     if design.drops_clumps:
         mixture = _without_clumps(mixture)
     return _for_scoring(mixture, int(np.count_nonzero(kept.weights)), frequencies, design)
+
+
+def ridges(values: np.ndarray, design: Design) -> np.ndarray:
+    """What is added to each variance (d,) of values (n, d), whose rows are in random order."""
+    ordered = np.sort(values[:256], axis=0)
+    ties = np.mean(np.abs(ordered - ordered[len(ordered) // 2]) < 1e-3, axis=0)
+    return design.ridge + SHORTAGE * values.shape[1] / len(values) + TIES * ties**2 * design.widens_ties
 
 
 def _start(means: np.ndarray, chances: np.ndarray, variance: float, levels: tuple[int, ...], full: bool) -> Mixture:

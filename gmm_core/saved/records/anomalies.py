@@ -7,6 +7,7 @@ from gmm_core.anomalies.model import AnomalyModel
 from gmm_core.anomalies.score.calibration import Calibration
 from gmm_core.anomalies.score.ensemble import Ensemble, Member
 from gmm_core.anomalies.score.gaps import GapCorrection
+from gmm_core.anomalies.score.misfit import Misfit
 from gmm_core.anomalies.score.scales import Scale
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.saved.records.base import Counting, Number, Positive, Record, Whole, need
@@ -37,6 +38,18 @@ class MemberRecord(Record):
     knee: Number
 
 
+class MisfitRecord(Record):
+    holds = Misfit
+
+    centres: np.ndarray
+    noise: np.ndarray
+    loadings: np.ndarray
+    folds: tuple[Whole, ...]
+    by_rank: bool
+    knee: Number
+    slope: Number
+
+
 class GapsRecord(Record):
     holds = GapCorrection
 
@@ -51,6 +64,7 @@ class EnsembleRecord(Record):
     scales: tuple[ScaleRecord, ...]
     members: tuple[MemberRecord, ...]
     gaps: GapsRecord
+    misfits: tuple[MisfitRecord, ...] = ()
 
 
 class CalibrationRecord(Record):
