@@ -56,12 +56,14 @@ class Data:
         self.tags = np.ascontiguousarray(lines.reshape(2, blocks, BLOCK).transpose(1, 0, 2))
 
     def _pack(self, part: slice) -> None:
-        lines, start, stop = self.blocks[part].transpose(0, 2, 1), part.start * BLOCK, part.stop * BLOCK
-        rows: slice | np.ndarray = slice(start, stop)
-        if stop > self.n:  # the last row pads the last block
-            rows = np.minimum(np.arange(start, stop), self.n - 1)
-        if self.order is not None:
-            rows = self.order[rows]
+        blocks, start = self.blocks[part], part.start * BLOCK
+        whole = min(part.stop, self.n // BLOCK) - part.start
+        self._fill(blocks[:whole], slice(start, start + whole * BLOCK))
+        if whole < len(blocks):  # the last row pads the last block
+            self._fill(blocks[whole:], np.minimum(start + whole * BLOCK + np.arange(BLOCK), self.n - 1))
+
+    def _fill(self, blocks: np.ndarray, rows: slice | np.ndarray) -> None:
+        lines, rows = blocks.transpose(0, 2, 1), rows if self.order is None else self.order[rows]
         lines[..., : self.d] = self.values[rows].reshape(len(lines), BLOCK, self.d)
         lines[..., self.d :] = self.codes[rows].reshape(len(lines), BLOCK, len(self.levels))
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -150,6 +151,7 @@ class Mixture:
             table = np.hstack([table[:, : MEAN + self.d], spreads, self.probabilities])
         return Mixture(self.family, structure, self.d, self.levels, table)
 
+    @cached_property
     def terms(self) -> np.ndarray:
         """The table that the E-step takes."""
         terms, width = np.empty(self.table.shape), self.width
@@ -158,14 +160,14 @@ class Mixture:
         return terms
 
     def statistics(self, data: Data) -> np.ndarray:
-        return statistics(self.terms(), self.width, self.family == "student", data)
+        return statistics(self.terms, self.width, self.family == "student", data)
 
     def _evaluate(self, data: Data, lines: int) -> np.ndarray:
         if (data.d, data.levels) != (self.d, self.levels):
             raise InputError(
                 f"The model has {self.d + len(self.levels)} columns, the data {data.d + len(data.levels)}."
             )
-        terms, out = self.terms(), aligned(len(data.blocks), lines, BLOCK)
+        terms, out = self.terms, aligned(len(data.blocks), lines, BLOCK)
         shape = (self.d, self.width, self.family == "student")
         each(lambda part: collect(*data.chunk(part), terms, *shape, np.zeros((1, MEAN)), out[part]), data.chunks())
         return data.unpacked(out)

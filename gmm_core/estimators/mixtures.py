@@ -149,7 +149,7 @@ class GaussianMixture(_Mixture):
         start = Mixture.of(weights, means, covariances, code, self._family)
         if is_diagonal(code) and not np.triu(covariances, 1).any():
             start = start.restructured(code)
-        start.terms()  # refuses covariances that are not positive definite
+        _ = start.terms  # refuses covariances that are not positive definite
         prior = None
         if guard is None or self._family == "bayesian":
             searcher = self._searcher(data, guard)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gmm_core.engine.jit import kernel
+
 GROUPS = 12
 NEW = -1
 
@@ -21,7 +23,7 @@ class Cells:
 
     @classmethod
     def new(cls, values: np.ndarray, codes: np.ndarray | None = None) -> "Cells":
-        n = len(values)
+        n, values = len(values), np.ascontiguousarray(values)  # or each `take` would copy them all
         return cls(values, np.empty((n, 0), np.int32) if codes is None else codes, np.full(n, NEW, np.int8))
 
     def __len__(self) -> int:
@@ -40,7 +42,8 @@ class Cells:
         return np.asarray(~missing.all(1)) if missing.any() else np.ones(len(self), bool)
 
     def take(self, rows: np.ndarray) -> "Cells":
-        return Cells(self.values[rows], self.codes[rows], self.groups[rows])
+        """The rows with these numbers."""
+        return Cells(*(part.take(rows, axis=0) for part in (self.values, self.codes, self.groups)))
 
     def without(self, blanks: np.ndarray) -> "Cells":
         """The same rows with gaps where `blanks` (n, d + c) is true."""
@@ -55,8 +58,20 @@ def by_category(by_level: np.ndarray, levels: tuple[int, ...]) -> list[np.ndarra
 
 def column_order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The columns of (n, d) in an order that owes nothing to the file's or to units, and each one's least and range."""
-    low, high, mean = np.nan_to_num(np.fmin.reduce(values)), np.nan_to_num(np.fmax.reduce(values)), values.mean(0)
-    for j in np.flatnonzero(np.isnan(mean)):
-        mean[j] = np.fmax(values[:, j], low[j]).mean()
+    n, d = values.shape
+    summary = np.repeat([[np.inf], [-np.inf], [0.0], [0.0]], d, axis=1)
+    _summarise(np.require(values, float, ["C", "W"]), *summary)
+    low, high, sums, seen = np.where(summary[3] > 0, summary, 0.0)
     span = np.where(high > low, high - low, 1.0)
-    return np.argsort(np.round((mean - low) / span, 9), kind="stable"), low, span
+    return np.argsort(np.round((sums - seen * low) / n / span, 9), kind="stable"), low, span
+
+
+@kernel
+def _summarise(values: np.ndarray, low: np.ndarray, high: np.ndarray, sums: np.ndarray, seen: np.ndarray) -> None:
+    """One pass for what takes NumPy four, which are slow down the columns of a narrow table."""
+    for i in range(values.shape[0]):
+        for j in range(values.shape[1]):
+            x = values[i, j]
+            low[j], high[j] = x if x < low[j] else low[j], x if x > high[j] else high[j]
+            sums[j] += x if x == x else 0.0
+            seen[j] += x == x

@@ -65,7 +65,7 @@ class Ensemble:
         def score_batch(rows: np.ndarray) -> None:
             batch = cells.take(rows)
             views, group, missing = self._views(batch), batch.groups[0], batch.missing
-            excess = self._excess(views, group)
+            excess = self._excess(views, group).T
             if missing.any():
                 gappy = missing.any(1)
                 excess[gappy] = self.gaps.corrected(excess[gappy], missing[gappy])
@@ -80,15 +80,15 @@ class Ensemble:
 
     def excess(self, cells: Cells) -> np.ndarray:
         """Each member's minus log density less its typical one, (n, members), uncorrected for gaps."""
-        return self._in_batches(cells, len(self.members), self._excess)
+        return self._in_batches(cells, (len(self.members),), self._excess).T
 
     def worst(self, cells: Cells) -> np.ndarray:
-        """Each misfit's `Worst`, (n, misfits, 2)."""
+        """Each misfit's `Worst`, (misfits, 2, n)."""
 
         def of_batch(views: Views, group: int) -> np.ndarray:
-            return np.transpose([line for m in self.misfits for line in m.worst(views[m.by_rank], group)])
+            return np.reshape([m.worst(views[m.by_rank], group) for m in self.misfits], (-1, 2, views[0].n))
 
-        return self._in_batches(cells, 2 * len(self.misfits), of_batch).reshape(len(cells), -1, 2)
+        return self._in_batches(cells, (len(self.misfits), 2), of_batch)
 
     def combined(self, excess: np.ndarray) -> Scores:
         """The weighted mean of the members' scores (n, members)."""
@@ -100,11 +100,11 @@ class Ensemble:
         distances = by_distance(self.scales, batch.values)
         return [Data(values, batch.codes, self.levels) for values in (distances, by_rank(self.scales, distances))]
 
-    def _in_batches(self, cells: Cells, width: int, work: Callable[[Views, int], np.ndarray]) -> np.ndarray:
-        found = np.empty((len(cells), width))
+    def _in_batches(self, cells: Cells, shape: tuple[int, ...], work: Callable[[Views, int], np.ndarray]) -> np.ndarray:
+        found = np.empty((*shape, len(cells)))
 
         def do_batch(rows: np.ndarray) -> None:
-            found[rows] = work(self._views(cells.take(rows)), cells.groups[rows[0]])
+            found[..., rows] = work(self._views(cells.take(rows)), cells.groups[rows[0]])
 
         each(do_batch, list(batches(cells)))
         return found
@@ -115,7 +115,7 @@ class Ensemble:
             mixtures = member.strangers_to(group)
             line -= sum(mixture.log_density(views[member.by_rank]) for mixture in mixtures) / len(mixtures)
             line -= member.typical
-        return excess.T
+        return excess
 
     def check(self, d: int) -> None:
         """Raise ValueError unless the parts fit together and cover `d` measures."""

@@ -1,5 +1,6 @@
 """Fitting the detector to rows, and scoring each of them with the mixtures that did not see it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from gmm_core.anomalies.score.gaps import (
     shortfall,
     trial_blanks,
 )
-from gmm_core.anomalies.score.members import CLUMP, KNOWN_GOOD, UNLABELLED, Design, fit_mixture, ridges
+from gmm_core.anomalies.score.members import CLUMP, KNOWN_GOOD, UNLABELLED, Design, fit_mixture
 from gmm_core.anomalies.score.misfit import Misfit, fit_factors
 from gmm_core.anomalies.score.scales import Scale, by_distance, by_rank, learn_scale
 from gmm_core.engine.chunks import Data
@@ -32,7 +33,7 @@ COMMON = 0.1  # of the rows. A row that repeats so often is not what other rows 
 REACH = 100.0  # spreads from the centre, past which a cell is fitted as only that far
 # With a handful of good rows past the threshold, luck raises the real rate further than it lowers it.
 MARGIN = 0.35
-MISFITS = (False, True)
+MISFITS = (False, True)  # by distance, which keeps straight relations, and by rank, which no skewed column rules
 OUTLINE = Design(1, 0.003)
 # A trimmed mixture may have left out a whole group of sound rows. So where there may be anomalies, a member counts
 # fully only above its knee, a quantile of its scores, and less if that is far above the detailed member's.
@@ -152,10 +153,10 @@ def _fit_ensemble(
     def sample(rows: np.ndarray, ranks: bool) -> Data:
         return Data(views[ranks][rows], pool.codes[rows], levels, None if weights is None else weights[rows])
 
-    def deal(own: np.random.Generator) -> tuple[tuple[int, ...], list[np.ndarray]]:
+    def deal(own: np.random.Generator) -> tuple[tuple[int, ...], Iterator[np.ndarray]]:
         """The fold of each group, and for each fold a sample of the rows outside it."""
         folds = own.permutation(GROUPS) % n_folds
-        outside = [own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds)]
+        outside = (own.permutation(np.flatnonzero(folds[pool.groups] != fold))[:size] for fold in range(n_folds))
         return tuple(folds.tolist()), outside
 
     def fit_member(task: tuple[Design, np.random.Generator]) -> Member:
@@ -168,8 +169,7 @@ def _fit_ensemble(
 
     def fit_misfit(ranks: bool) -> Misfit:
         folds, outside = deal(rng)
-        samples = [(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside]
-        fits = [fit_factors(values, own, ridges(values, OUTLINE)) for values, own in samples]
+        fits = [fit_factors(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside]
         centres, noise, loadings = map(np.array, zip(*fits, strict=True))
         return Misfit(centres, noise, loadings, folds, ranks)
 
@@ -198,7 +198,7 @@ def _levelled(ensemble: Ensemble, trial: Cells, known_good: bool, slope: float, 
         replace(member, typical=float(middle), knee=float(knee), weight=float(weight), slope=slope)
         for member, middle, knee, weight in zip(ensemble.members, typical, knees, weights / weights.sum(), strict=True)
     )
-    sizes = ensemble.worst(trial)[:, :, 0].T if ensemble.misfits else ()
+    sizes = ensemble.worst(trial)[:, 0]
     misfits = tuple(misfit.levelled(own, unit) for misfit, own in zip(ensemble.misfits, sizes, strict=True))
     ensemble = replace(ensemble, members=members, misfits=misfits)
     ordinary = np.tile(np.ones(n, bool) if known_good else ~find_wild(ensemble.combined(excess[:n]).detailed), 2)

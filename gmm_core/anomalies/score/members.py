@@ -13,7 +13,6 @@ from gmm_core.engine.mixture import Mixture
 
 ROUNDS, STEPS_A_ROUND = 4, 2
 ROWS_A_COMPONENT = 8
-MOST_NUMBERS = 20_000  # in one mixture's covariances, which bounds the time and the saved model
 WIDEST_FULL = 100  # with more measures, components have variances alone
 SHORTAGE = 0.15  # the ridge grows by this times measures / rows, as few rows make thin directions by chance
 CLUMP = 0.07  # of the rows. An isolated group that is larger is taken to be sound
@@ -32,6 +31,7 @@ class Design:
     dof: float = 4.0  # of the Student-t tails that rows are scored with
     widens_ties: bool = True
     correlated: bool = True
+    most_numbers: int = 20_000  # in its covariances, which bounds the time and the saved model
     conditional: bool = False  # it scores each measure given all the others
 
     @property
@@ -43,10 +43,11 @@ class Design:
 # sees every large group, and the broken relations that they blur. benchmarks/ablation.py measures what each adds.
 # Those without correlations see a row that is a little off in many related columns, which the others excuse.
 UNLABELLED = (
-    Design(1, 0.003, trimmed=0.5, by_rank=True),
+    Design(1, 0.003, trimmed=0.5),
+    Design(1, 0.03, trimmed=0.5, by_rank=True),
     Design(3, 0.03, trimmed=0.2, by_rank=True, correlated=False),
     Design(6, 0.03, trimmed=0.5, correlated=False),
-    Design(12, 0.003, drops_clumps=True, dof=16),  # lighter tails, as it says which rows are wild
+    Design(12, 0.003, drops_clumps=True, dof=16, most_numbers=12_000),  # lighter tails, as it says which rows are wild
 )
 KNOWN_GOOD = (Design(16, 0.001, by_rank=True, widens_ties=False), *[Design(48, 0.001, widens_ties=False)] * 2)
 # What a context leaves is mostly one cloud, whose columns keep their relations.
@@ -63,9 +64,9 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
     The fit stops well short of the optimum on purpose: what it would gain last is a component for each odd corner.
     """
     full = design.correlated and data.d <= WIDEST_FULL
-    affordable = MOST_NUMBERS // max(data.d**2 if full else data.d, 1)
+    affordable = design.most_numbers // max(data.d**2 if full else data.d, 1)
     k = max(min(design.k, data.n // ROWS_A_COMPONENT, affordable), 1)
-    guard = Guard(ridge=ridges(data.values, design))
+    guard = Guard(ridge=design.ridge + SHORTAGE * data.d / data.n + tie_ridges(data.values) * design.widens_ties)
     flags = indicators(data)
     counts = np.nansum(flags, axis=0) + 0.5
     frequencies = np.concatenate([[], *(block / block.sum() for block in by_category(counts, data.levels))])
@@ -75,20 +76,21 @@ def fit_mixture(data: Data, design: Design, rng: np.random.Generator) -> Mixture
     seeds = rng.choice(np.flatnonzero(kept.weights), k, replace=False)
     chances = (np.where(np.isnan(flags[seeds]), frequencies, flags[seeds]) + frequencies) / 2
     mixture = _start(np.nan_to_num(data.values[seeds]), chances, 0.1, data.levels, full)
-    for done in range(ROUNDS):
-        if done and design.trimmed:
+    steps = STEPS_A_ROUND if k > 1 else 1
+    rounds, steps = (ROUNDS, steps) if design.trimmed else (1, ROUNDS * steps)
+    for done in range(rounds):
+        if done:
             kept = _trim(data, mixture, design.trimmed)
-        mixture = run_em(kept, mixture, guard, max_iter=STEPS_A_ROUND if k > 1 else 1, tol=0).mixture
+        mixture = run_em(kept, mixture, guard, max_iter=steps, tol=0).mixture
     if design.drops_clumps:
         mixture = _without_clumps(mixture)
     return _for_scoring(mixture, int(np.count_nonzero(kept.weights)), frequencies, design)
 
 
-def ridges(values: np.ndarray, design: Design) -> np.ndarray:
-    """What is added to each variance (d,) of values (n, d), whose rows are in random order."""
+def tie_ridges(values: np.ndarray) -> np.ndarray:
+    """What is added to each variance (d,) for the ties in values (n, d), whose rows are in random order."""
     ordered = np.sort(values[:256], axis=0)
-    ties = np.mean(np.abs(ordered - ordered[len(ordered) // 2]) < 1e-3, axis=0)
-    return design.ridge + SHORTAGE * values.shape[1] / len(values) + TIES * ties**2 * design.widens_ties
+    return TIES * np.mean(np.abs(ordered - ordered[len(ordered) // 2]) < 1e-3, axis=0) ** 2
 
 
 def _start(means: np.ndarray, chances: np.ndarray, variance: float, levels: tuple[int, ...], full: bool) -> Mixture:

@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gmm_core.anomalies.score.cells import NEW
+from gmm_core.anomalies.score.members import SHORTAGE, tie_ridges
 from gmm_core.engine.chunks import Data, aligned
-from gmm_core.engine.jit import kernel
+from gmm_core.engine.jit import inner, kernel
 from gmm_core.engine.kernels.lanes import LANES, every, if_equal, if_less, load, store, total
 from gmm_core.engine.kernels.layout import BLOCK
 
 FACTORS = 8
 ROUNDS = 8  # each at most halves a column's noise
+LEAST_NOISE = 0.003  # in units of the column's variance
 LEAST_ERROR = 1e-3  # standard deviations. Keeps its log finite
 # Errors are measured in steps: the factor from the median row's largest error to that of the worst tenth. Heavy tails
 # make the step long, so that they are not taken for wrong cells.
@@ -66,9 +68,7 @@ class Misfit:
         return shaped and self.loadings.shape[2] < d == self.noise.shape[1] and bool((self.noise > 0).all())
 
 
-def fit_factors(
-    values: np.ndarray, weights: np.ndarray | None, floor: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def fit_factors(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The centre, noise and loadings of values (n, d) with gaps, whose rows are in random order.
 
     The axes, the noise and the gaps are improved in turn. The axes get one power step a round, so that the time grows
@@ -78,7 +78,7 @@ def fit_factors(
     shares = np.full(n, 1 / n) if weights is None else weights / weights.sum()
     filled, absent = np.where(missing, 0.0, values), shares @ missing
     centre = shares @ filled / np.maximum(1 - absent, 1e-9)
-    roots = np.sqrt(shares)[:, None]
+    roots, floor = np.sqrt(shares)[:, None], LEAST_NOISE + SHORTAGE * FACTORS / n + tie_ridges(values)
     rows = np.where(missing, 0.0, (filled - centre) * roots)
     noise = np.einsum("ij,ij->j", rows, rows) + floor
     axes = np.linalg.svd(rows[: 4 * FACTORS], full_matrices=False)[2][: min(FACTORS, d - 1)].T
@@ -116,34 +116,7 @@ def _largest_errors(
             store(cells, (j, 0), if_equal(x, x, (x - centre[j]) * inverse_noise[j], 0.0))
         if total(gaps) > 0 or not whole:
             whole = total(gaps) == 0
-            for a in range(q):
-                for b in range(a + 1):
-                    value = every(1.0 if a == b else 0.0)
-                    for j in range(d):
-                        x = load(rows, (block, j, i))
-                        value += if_equal(x, x, loadings[j, a] * loadings[j, b], 0.0)
-                    store(covariance, (a, b, 0), value)
-                    store(covariance, (b, a, 0), value)
-            for p in range(q):  # Gauss-Jordan inversion in place
-                pivot = 1.0 / load(covariance, (p, p, 0))
-                store(covariance, (p, p, 0), 1.0)
-                for b in range(q):
-                    store(covariance, (p, b, 0), load(covariance, (p, b, 0)) * pivot)
-                for a in range(q):
-                    if a != p:
-                        times = load(covariance, (a, p, 0))
-                        store(covariance, (a, p, 0), 0.0)
-                        for b in range(q):
-                            store(
-                                covariance, (a, b, 0), load(covariance, (a, b, 0)) - times * load(covariance, (p, b, 0))
-                            )
-            for j in range(d):
-                left = every(1.0)
-                for a in range(q):
-                    for b in range(q):
-                        left -= load(covariance, (a, b, 0)) * (loadings[j, a] * loadings[j, b])
-                x = load(rows, (block, j, i))
-                store(precisions, (j, 0), if_equal(x, x, 1.0 / left, 0.0))
+            _given_observed(rows, block, i, loadings, covariance, precisions)
 
         for a in range(q):
             value = every(0.0)
@@ -165,3 +138,37 @@ def _largest_errors(
             largest = if_less(largest, square, square, largest)
         store(out, (block, 0, i), largest)
         store(out, (block, 1, i), column)
+
+
+@inner
+def _given_observed(
+    rows: np.ndarray, block: int, i: int, loadings: np.ndarray, covariance: np.ndarray, precisions: np.ndarray
+) -> None:
+    """For a run of rows, fill V (factors, factors, LANES), and 1 / (1 - w_j V w_j') (d, LANES) with 0 for a gap."""
+    d, q = loadings.shape
+    for a in range(q):
+        for b in range(a + 1):
+            value = every(1.0 if a == b else 0.0)
+            for j in range(d):
+                x = load(rows, (block, j, i))
+                value += if_equal(x, x, loadings[j, a] * loadings[j, b], 0.0)
+            store(covariance, (a, b, 0), value)
+            store(covariance, (b, a, 0), value)
+    for p in range(q):  # Gauss-Jordan inversion in place
+        pivot = 1.0 / load(covariance, (p, p, 0))
+        store(covariance, (p, p, 0), 1.0)
+        for b in range(q):
+            store(covariance, (p, b, 0), load(covariance, (p, b, 0)) * pivot)
+        for a in range(q):
+            if a != p:
+                times = load(covariance, (a, p, 0))
+                store(covariance, (a, p, 0), 0.0)
+                for b in range(q):
+                    store(covariance, (a, b, 0), load(covariance, (a, b, 0)) - times * load(covariance, (p, b, 0)))
+    for j in range(d):
+        left = every(1.0)
+        for a in range(q):
+            for b in range(q):
+                left -= load(covariance, (a, b, 0)) * (loadings[j, a] * loadings[j, b])
+        x = load(rows, (block, j, i))
+        store(precisions, (j, 0), if_equal(x, x, 1.0 / left, 0.0))

@@ -16,7 +16,7 @@ from gmm_core.engine.chunks import Data
 MOST_NAMED = 3
 ORDINARY = 0.01  # a row is explained once the rest of it has a p-value above this
 LEAST_SURPRISE = 1.0
-MOST_SUSPECTS = 16  # that are tried where the mixtures have no correlations, and the furthest cells are the culprits
+MOST_SUSPECTS = 16  # that are tried where the mixtures have no correlations: the furthest, and the worst foretold
 TRIAL_CELLS = 2**22
 
 
@@ -66,7 +66,9 @@ def _scores_without_each(ensemble: Ensemble, cells: Cells) -> np.ndarray:
     tried = ~cells.missing
     n, features = tried.shape
     if ensemble.gaps.outline.width == 1 and len(ensemble.scales) > MOST_SUSPECTS:
-        tried &= np.where(tried, -_oddness(ensemble, cells), np.inf).argsort(1).argsort(1) < MOST_SUSPECTS
+        oddness = _oddness(ensemble, cells)
+        np.put_along_axis(oddness, ensemble.worst(cells)[:, 1].T.astype(int), np.inf, 1)
+        tried &= np.where(tried, -oddness, np.inf).argsort(1).argsort(1) < MOST_SUSPECTS
     scores, size = np.full((2, n, features), np.inf), max(TRIAL_CELLS // features, 1)
     trials = np.argwhere(tried)
     for start in range(0, len(trials), size):

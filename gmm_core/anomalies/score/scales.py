@@ -6,7 +6,9 @@ from statistics import NormalDist
 
 import numpy as np
 
+from gmm_core.engine.chunks import aligned
 from gmm_core.engine.jit import kernel
+from gmm_core.engine.kernels.lanes import LANES, every, if_less, load, store, total
 from gmm_core.robust import robust_spread
 
 FURTHEST = 1e50  # squares of distances must stay finite
@@ -54,29 +56,36 @@ def learn_scale(column: np.ndarray, least_spread: float = 0.0) -> Scale:
 
 def by_distance(scales: tuple[Scale, ...], values: np.ndarray) -> np.ndarray:
     """Measures (n, d) in spreads from the centre."""
-    distances = (values - [scale.centre for scale in scales]) / [scale.spread for scale in scales]
-    return distances.clip(-FURTHEST, FURTHEST, out=distances)
+    # Column by column in memory, which is how the kernels take them.
+    lines = np.subtract(values.T, np.reshape([scale.centre for scale in scales], (-1, 1)), order="C")
+    lines /= np.reshape([scale.spread for scale in scales], (-1, 1))
+    return lines.clip(-FURTHEST, FURTHEST, out=lines).T
 
 
 def by_rank(scales: tuple[Scale, ...], distances: np.ndarray) -> np.ndarray:
     """`by_distance` values bent so that each column is close to normal. Past the last knot they still grow, slowly."""
-    lines = np.array(distances.T, order="C")
-    ranks = np.empty(lines.shape)
-    for line, scale, out in zip(lines, scales, ranks, strict=True):
-        _bend(line, scale.knots, scale.normal_scores, out)
-    return ranks.T
+    n, d = distances.shape
+    ranks = aligned(d, n + -n % LANES)
+    ranks[:, :n], ranks[:, n:] = distances.T, 0.0
+    for line, scale in zip(ranks, scales, strict=True):
+        _bend(line, scale.knots, scale.normal_scores)
+    return ranks[:, :n].T
 
 
 @kernel
-def _bend(values: np.ndarray, knots: np.ndarray, heights: np.ndarray, out: np.ndarray) -> None:
-    """Linear interpolation as a sum of ramps, which vector instructions do several times faster than a search."""
-    for i in range(len(values)):
-        beyond = values[i] - min(max(values[i], knots[0]), knots[-1])
-        out[i] = heights[0] + (0.0 if beyond == 0 else math.asinh(beyond))  # a gap stays one
-    for k in range(len(knots) - 1):
-        start, length = knots[k], max(knots[k + 1] - knots[k], 1e-300)
-        slope = (heights[k + 1] - heights[k]) / length
-        for i in range(len(values)):
-            along = values[i] - start
-            along = along if along > 0 else 0.0
-            out[i] += slope * (along if along < length else length)
+def _bend(values: np.ndarray, knots: np.ndarray, heights: np.ndarray) -> None:
+    """Linear interpolation in place, as a sum of ramps: vector instructions do that far faster than a search."""
+    slopes, beyond = np.empty(len(knots)), np.empty(LANES)
+    for k in range(1, len(knots)):
+        slopes[k] = (heights[k] - heights[k - 1]) / max(knots[k] - knots[k - 1], 1e-300)
+    for i in range(0, len(values), LANES):
+        x, height = load(values, (i,)), every(heights[0])
+        for k in range(1, len(knots)):
+            along = if_less(x, knots[k - 1], knots[k - 1], x)
+            height += slopes[k] * (if_less(knots[k], along, knots[k], along) - knots[k - 1])
+        excess = x - if_less(x, knots[0], knots[0], if_less(knots[-1], x, knots[-1], x))
+        store(values, (i,), height + 0.0 * x)  # a gap stays one
+        if total(if_less(0.0, excess * excess, 1.0, 0.0)) > 0:
+            store(beyond, (0,), excess)
+            for lane in range(LANES):
+                values[i + lane] += math.asinh(beyond[lane])
