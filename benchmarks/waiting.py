@@ -14,14 +14,14 @@ from benchmarks.common import groups, heading, line, seconds
 from tests.browser.driver import Visitor, chromium, serve
 
 TABLES = ((300, 8, 0), (2000, 100, 0.1), (100_000, 8, 0), (100_000, 100, 0), (100_000, 100, 0.1))
-CHART = "[data-testid=stVegaLiteChart] :is(canvas, svg.marks)"
+MARK = "[data-testid=stVegaLiteChart] :is(canvas, g.mark-symbol.role-mark > path)"
 
 
 def measure(visitor, path):
     visitor.open("data").upload(path)
     start, times = time.perf_counter(), []
     visitor.go("Choose K", wait=False)
-    for sign in (CHART, "text=Next: see who", "text=The whole search was run"):
+    for sign in (MARK, "text=Next: see who", "text=The whole search was run"):
         visitor.page.wait_for_selector(sign, state="attached")
         times.append(time.perf_counter() - start)
     visitor.close()

@@ -8,7 +8,7 @@ import streamlit as st
 from gmm_core.data.phrases import percent
 from gmm_core.present.blocks.curves import density_chart
 from gmm_core.present.blocks.scatter import scatter
-from gmm_core.present.segments.criteria import criterion_chart, first_answer
+from gmm_core.present.segments.criteria import NO_CANDIDATES, criterion_chart, first_answer
 from gmm_core.project import Project
 from gmm_core.segments.describe.densities import column_densities
 from gmm_core.segments.describe.projection import row_map
@@ -36,6 +36,9 @@ def so_far(candidates: pd.DataFrame | None) -> None:
         note = "A bell is one rounded cloud of rows. " if numeric else ""
         note += "The search goes on, and then tests which borders are real. You can use the other pages meanwhile."
         chart(criterion_chart(candidates, numeric=numeric), note)
+    else:  # the browser meanwhile loads the code that draws charts
+        answer("The first fits are on their way.")
+        chart(criterion_chart(NO_CANDIDATES, numeric=numeric))
 
 
 def verdict(segmentation: Segmentation) -> None:

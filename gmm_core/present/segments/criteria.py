@@ -10,6 +10,7 @@ from gmm_core.segments.choose.candidates import pieces, shape_in_words
 from gmm_core.segments.result import Segmentation
 
 CRITERIA = {"bic": "BIC", "icl": "ICL", "aic": "AIC", "cv_log_likelihood": "Cross-validated log-likelihood"}
+NO_CANDIDATES = pd.DataFrame(columns=["n_components", "shape", "status", "bic"])
 MOST_OF_IT = 0.9  # for the first answer only, which no result depends on
 _BEST, _OTHERS, _ONLY = "Best shape at each K", "Each shape", "Best fit at each K"
 _RINGS = {"Recommended": 5, "Lowest": 2, "In": 9}  # palette slots, by the first word of a mark
@@ -78,7 +79,7 @@ def criterion_chart(
         "value:Q",
         title=f"{CRITERIA[criterion]} ({'higher' if higher else 'lower'} is better)",
         scale=alt.Scale(domain=[low - room, high + room], nice=False, zero=False),
-        axis=alt.Axis(tickCount=5),
+        axis=alt.Axis(tickCount=5, labels=bool(ks)),
     )
     tooltip = [
         alt.Tooltip("k:O", title="K"),
