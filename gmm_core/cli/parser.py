@@ -27,7 +27,9 @@ def build_parser() -> argparse.ArgumentParser:
         description="Start the dashboard. Options of `streamlit run`, such as --server.port=8600, are passed on.",
     )
     example = commands.add_parser("example", help="write a generated example to NAME.csv")
-    example.add_argument("name", metavar="NAME", help="purchases, customers, sensors, apples or elongated")
+    example.add_argument(
+        "name", metavar="NAME", help="purchases, customers, sensors, ledger, traffic, apples or elongated"
+    )
     example.set_defaults(json=False)
     inspect = command("inspect", "show how a file is read")
     segment = command("segment", "fit the recommended segmentation")

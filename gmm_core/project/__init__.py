@@ -111,7 +111,7 @@ class Project:
 
     @property
     def search(self) -> Step[Search]:
-        search = Step(_search, self.table, self.choices, self.plan.search)
+        search = Step(_search, self.table, self.choices, self.recipe, self.plan.search)
         return Step(steadied, search, self.table, self.like) if self.like else search
 
     @property
@@ -254,9 +254,9 @@ def _automatic(table: Table, features: Choices) -> tuple[str, ...]:
         return ()
 
 
-def _search(table: Table, choices: Choices, settings: Settings, progress: Progress) -> Search:
+def _search(table: Table, choices: Choices, recipe: Recipe, settings: Settings, progress: Progress) -> Search:
     # A watcher that has `show` is given the candidates so far.
-    return search_segments(table, choices, settings, progress, getattr(progress, "show", None))
+    return search_segments(table, choices, settings, progress, getattr(progress, "show", None), recipe)
 
 
 def _cross_validated(search: Search, progress: Progress) -> pd.DataFrame:

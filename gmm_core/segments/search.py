@@ -188,12 +188,16 @@ def search_segments(
     settings: Settings | None = None,
     progress: Progress = silent,
     on_table: Callable[["pd.DataFrame"], None] | None = None,
+    recipe: Recipe | None = None,
 ) -> Search:
-    """Prepare the table, fit the candidates, and recommend. `on_table` gets the candidates so far."""
+    """Prepare the table, fit the candidates, and recommend.
+
+    `on_table` gets the candidates so far. `recipe` is that of the choices, if it is at hand.
+    """
     settings = settings or Settings()
     settings.check()
     progress(0.0, "Preparing the columns")
-    recipe = learn_recipe(table, choices)
+    recipe = recipe or learn_recipe(table, choices)
     rows = recipe.apply(table)
     wild, rare = far_rows(rows.values)
     everyone = _population(recipe, rows, wild, rare)

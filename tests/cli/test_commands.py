@@ -179,4 +179,4 @@ def test_inspect_does_not_load_the_engine(tmp_path):
     path.write_text("a,b\n1,2\n3,5\n")
     command = [sys.executable, "-X", "importtime", "-m", "gmm_core", "inspect", path]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "pyarrow" in imported and "numba" not in imported
+    assert "pyarrow" in imported and "gmm_core.engine" not in imported

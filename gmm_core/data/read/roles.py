@@ -108,7 +108,7 @@ def number_role(name: str, values: np.ndarray, shapes: list[str], first: bool) -
     if low >= LONG_CODE and high < 1000 * low and _share(typed, "1+") == 1:
         return Guess("measure", "whole numbers as long as phone numbers", "id")
     if _one_length(low, high) and _share(typed, "1+") == 1 and _recur_like_codes(distinct, n):
-        return Guess("measure", "whole numbers of one length that recur, as codes do", "category" if repeats else "id")
+        return Guess("measure", "whole numbers, though they recur as codes do", "category" if repeats else "id")
     return Guess("measure", "numbers")
 
 
