@@ -58,12 +58,12 @@ class Population:
 
         That is its rounding step or, on normal scores, its slice of the normal curve.
         """
-        from scipy.special import ndtri
-
         values, draw = self.data.values[rows].T.copy(), 0 if rng is None else int(rng.integers(2**31))
         for column, name, step, coarse in zip(values, self.names, self.steps, self.coarse, strict=True):
             noise = np.random.default_rng([zlib.crc32(name.encode(errors="replace")), draw]).random(len(rows))
             if coarse:
+                from scipy.special import ndtri  # slow to import
+
                 seen = np.flatnonzero(~np.isnan(column))
                 ranked = seen[np.lexsort((noise[seen], column[seen]))]
                 column[ranked] = ndtri((np.arange(len(seen)) + 0.5) / len(seen))

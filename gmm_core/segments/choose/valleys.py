@@ -3,6 +3,7 @@
 Both take many histograms at once, one a line.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -61,15 +62,13 @@ def _shapes() -> tuple[np.ndarray, np.ndarray]:
     The clouds run from heavy-tailed to flat and from even to one-sided: two-piece exponential power curves, and
     sinh-arcsinh curves (Jones and Pewsey 2009). All shapes have mean 0 and variance 1.
     """
-    from scipy.special import ndtr
-
     edges = np.linspace(-REACH, REACH, BINS + 1)[1:-1]
     shares = np.r_[0.05, 0.08, np.linspace(0.11, 0.89, 21), 0.92, 0.95]
     distances = np.r_[np.linspace(LEAST_APART, 4, 13), 4.3, 4.7, 5.2, 5.8, 6.5, 8]
     share, apart, wider = (a.reshape(-1, 1) for a in np.meshgrid(shares, distances, np.exp(np.linspace(-0.6, 0.6, 7))))
     apart = apart * np.sqrt((wider**2 + wider**-2) / 2)
     x = (1 - share) * apart + edges * np.sqrt(share * wider**2 + (1 - share) * (wider**-2 + share * apart**2))
-    bells = share * ndtr(x / wider) + (1 - share) * ndtr((x - apart) * wider)
+    bells = share * _normal_cdf(x / wider) + (1 - share) * _normal_cdf((x - apart) * wider)
 
     x = np.linspace(-12, 12, 601)
     powers = [0.8, 1, 1.2, 1.4, 1.6, 1.8, 2, 2.2, 2.5, 2.8, 3.2, 3.7, 4.5, 6, 9, 20]
@@ -94,3 +93,8 @@ def _shapes() -> tuple[np.ndarray, np.ndarray]:
         return np.log(0.995 * np.diff(below, prepend=0, append=1) + 0.005 / BINS).T.astype(np.float32)
 
     return logs(bells), logs(clouds)
+
+
+def _normal_cdf(x: np.ndarray) -> np.ndarray:
+    """SciPy has this too, but takes longer to import than a small table takes to search."""
+    return np.fromiter(map(math.erfc, (x / -math.sqrt(2)).ravel().tolist()), float).reshape(x.shape) / 2
