@@ -1,12 +1,13 @@
 """Every feature through the library, the command line and the pages, beside the nearest peer, in one table.
 
-python -m benchmarks.features [--rows N ...] [--columns D]
+python -m benchmarks.features [--rows N ...] [--columns D] [--cpu]
 
 A library figure is the feature alone. A command figure is the whole process, which also starts up, reads the file and
 fits. A page figure is the server's time from a click until its work is done.
 """
 
 import argparse
+import resource
 import subprocess
 import sys
 import tempfile
@@ -41,11 +42,20 @@ PEER_ROWS = 100_000  # past this, a peer's search or workbook takes minutes
 class Clock(dict):
     """Seconds by feature."""
 
+    def __init__(self, now):
+        self.now = now
+
     def __call__(self, feature, work):
-        start = time.perf_counter()
+        start = self.now()
         result = work()
-        self[feature] = min(self.get(feature, np.inf), time.perf_counter() - start)
+        self[feature] = min(self.get(feature, np.inf), self.now() - start)
         return result
+
+
+def processor_time():
+    """Of this process and those that it has run."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def write_inputs(folder, n, d):
@@ -165,9 +175,9 @@ def customers_of(log):
     return orders.groupby("Customer").agg({"amount": ["size", "sum", "median"], "Date": ["min", "max"]})
 
 
-def measure(folder, n, d):
+def measure(folder, n, d, now):
     write_inputs(folder, n, d)
-    clocks = {way: Clock() for way in (library, commands, pages, peers)}
+    clocks = {way: Clock(now) for way in (library, commands, pages, peers)}
     for way, clock in clocks.items():
         for _ in range(3 if n <= SMALL and way != commands else 1):
             way(folder, clock)
@@ -178,10 +188,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--rows", type=int, nargs="+", default=[300, 1_000_000])
     parser.add_argument("--columns", type=int, default=8, help="measures, beside an identifier and a category")
+    parser.add_argument("--cpu", action="store_true", help="count processor time, as on a busy machine")
     arguments = parser.parse_args()
+    now = processor_time if arguments.cpu else time.perf_counter
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
-        results = [measure(Path(scratch), n, arguments.columns) for n in arguments.rows]
+        results = [measure(Path(scratch), n, arguments.columns, now) for n in arguments.rows]
     sizes = " / ".join(f"{n:,}" for n in arguments.rows)
     heading(f"{sizes} rows of {arguments.columns} measures", "Feature", "Library", "Command", "Page", "Peer")
     for feature in results[0][0]:
