@@ -101,6 +101,19 @@ def test_the_quantity_of_a_return_is_no_anomaly():
     assert fit_anomalies(frame, given="vendor").rows["flagged"][::25].mean() < 0.04
 
 
+@pytest.mark.parametrize("given", [["vendor", "quantity"], ["quantity"]])
+def test_a_given_quantity_counts_by_its_size_on_returns(given):
+    def month(seed):
+        frame = bills(seed, 20).assign(quantity=np.random.default_rng(seed).geometric(0.15, 4000))
+        frame["amount"] *= frame["quantity"]
+        frame.loc[::20, ["amount", "quantity"]] *= -1
+        return frame
+
+    found = fit_anomalies(month(0), given=given)
+    for rows in (found.rows, load_model(model_json(found)).score(month(1))):
+        assert rows["flagged"][::20].mean() < 0.04
+
+
 def test_a_lone_wrong_sign_is_flagged_among_income_and_spending():
     frame = bills(0, 100)
     frame.loc[frame["vendor"] < "V050", "amount"] *= -1

@@ -113,3 +113,25 @@ def test_a_column_of_hours_is_the_time_of_day(traffic):
     time = frame.pop("Time")
     rows = fit_anomalies(frame.assign(Day=time.dt.normalize(), hr=time.dt.hour)).rows
     np.testing.assert_allclose(rows["anomaly_score"], traffic.rows["anomaly_score"], atol=1e-5)
+
+
+def test_summer_time_moves_only_the_measure_that_follows_the_sun():
+    rng, moments = np.random.default_rng(0), pd.date_range("2025-02-10", "2025-04-20", freq="h", tz="UTC")
+    local = moments.tz_convert("Europe/Berlin").tz_localize(None)
+    frame = pd.DataFrame({"when": local, "outside": 12 + 6 * np.sin(moments.hour * np.pi / 12)})
+    frame["people"] = 20 + 50 * ((local.hour >= 8) & (local.hour < 17))
+    frame[["outside", "people"]] += rng.normal(0, 0.4, (len(frame), 2))
+    frame.loc[len(frame) - 30, "outside"] += 4
+    summer = frame["when"] > "2025-03-30 02:00"
+    saved = load_model(model_json(fit_anomalies(frame[~summer])))
+    for rows in (fit_anomalies(frame).rows[summer], saved.score(frame[summer])):
+        assert rows["flagged"].mean() < 0.03 and rows["anomaly_score"].argmax() == len(rows) - 30
+
+
+def test_two_weeks_are_enough_to_learn_the_weekend():
+    when = pd.date_range("2025-01-06", periods=24 * 14, freq="h")
+    usual = (60 - 40 * np.cos(when.hour * np.pi / 12)) * np.where(when.day_of_week > 4, 0.5, 1)
+    frame = pd.DataFrame({"when": when, "orders": usual * np.random.default_rng(0).lognormal(0, 0.05, len(when))})
+    frame.loc[60, "orders"] /= 2  # a Wednesday noon as quiet as a Sunday's
+    found = fit_anomalies(frame)
+    assert found.rows["anomaly_score"].idxmax() == 60 and found.rows["flagged"].sum() < 10

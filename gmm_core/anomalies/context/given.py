@@ -82,6 +82,12 @@ class Condition:
 
     measure: Measure
     bends: np.ndarray
+    by_size: bool = False  # its sign only marks returns
+
+    def read(self, table: Table) -> np.ndarray:
+        """(n,), in the model's units."""
+        numbers = measure_values(self.measure, table)
+        return self.measure.forward(np.abs(numbers) if self.by_size else numbers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +136,7 @@ class Context:
 def fit_context(
     table: Table,
     keys: tuple[Key, ...],
-    given: tuple[Measure, ...],
+    given: tuple[Condition, ...],
     values: np.ndarray,
     weights: np.ndarray,
     steps: np.ndarray,
@@ -160,7 +166,7 @@ def _terms(conditions: tuple[Condition, ...], table: Table) -> tuple[np.ndarray,
     """The curve's terms (n, terms), with a missing condition at its median, and whether a row (n, 1) has one."""
     terms, lacking = [np.ones((table.n_rows, 1))], np.zeros((table.n_rows, 1), bool)
     for condition in conditions:
-        x = condition.measure.forward(measure_values(condition.measure, table))[:, None]
+        x = condition.read(table)[:, None]
         lacking |= np.isnan(x)
         x = np.nan_to_num(x)
         terms += [x, np.maximum(x - condition.bends, 0)]
@@ -168,14 +174,14 @@ def _terms(conditions: tuple[Condition, ...], table: Table) -> tuple[np.ndarray,
 
 
 def _fit_curve(
-    table: Table, given: tuple[Measure, ...], values: np.ndarray, weights: np.ndarray, steps: np.ndarray
+    table: Table, given: tuple[Condition, ...], values: np.ndarray, weights: np.ndarray, steps: np.ndarray
 ) -> Curve:
     count = min(int(np.count_nonzero(weights)) // (ROWS_A_BEND * len(given)), MOST_BENDS)
     conditions, far = [], np.ones(table.n_rows)
-    for measure in given:
-        x = measure.forward(measure_values(measure, table))
+    for condition in given:
+        x = condition.read(table)
         bends = np.unique(np.nanquantile(x, np.linspace(0, 1, count + 2)[1:-1]))
-        conditions.append(Condition(measure, bends[(bends > np.nanmin(x)) & (bends < np.nanmax(x))]))
+        conditions.append(replace(condition, bends=bends[(bends > np.nanmin(x)) & (bends < np.nanmax(x))]))
         far = np.fmax(far, np.abs(x) / (2 * HUBER))  # or one mistyped condition would set the slope of an end
     terms, lacking = _terms(tuple(conditions), table)
     weights, ridge = (

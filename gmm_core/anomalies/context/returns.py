@@ -11,8 +11,10 @@ TOGETHER = 0.9  # of a measure's rows of the other sign are returns, if it chang
 Mirrors = tuple[tuple[int, float], ...]  # the place of each such measure, and its zero in the model's units
 
 
-def find_mirrors(measures: tuple[Measure, ...], values: np.ndarray, codes: np.ndarray) -> tuple[Mirrors, np.ndarray]:
-    """The measures (n, d) in which rows commonly go against their level's sign, and the values turned to that sign.
+def find_mirrors(
+    measures: tuple[Measure, ...], values: np.ndarray, codes: np.ndarray
+) -> tuple[Mirrors, np.ndarray, np.ndarray]:
+    """The measures that commonly go against their level's sign, the values (n, d) turned to it, and the returns (n,).
 
     They are amounts, which are logged, and whatever changes its sign with those, such as the quantity.
     """
@@ -22,9 +24,10 @@ def find_mirrors(measures: tuple[Measure, ...], values: np.ndarray, codes: np.nd
     against = signs * usual < 0
     common = against.mean(0) > RARE
     amounts = common & [measure.logged for measure in measures]
-    along = against[against[:, amounts].any(1)].sum(0) >= TOGETHER * against.sum(0)
+    returned = against[:, amounts].any(1)
+    along = against[returned].sum(0) >= TOGETHER * against.sum(0)
     mirrors = tuple((int(j), float(zeros[j])) for j in np.flatnonzero(common & along))
-    return mirrors, mirrored(mirrors, values, zeros + usual)
+    return mirrors, mirrored(mirrors, values, zeros + usual), returned
 
 
 def mirrored(mirrors: Mirrors, values: np.ndarray, expected: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from gmm_core.anomalies.context.effects import Effect, fit_effect, level_medians
 
 YEAR = 365.2425 * DAY
 PERIODS = {"daily": (DAY, 288), "weekly": (7 * DAY, 336), "yearly": (YEAR, 52)}  # the length, and the most slots
+WEEKEND = "weekend"  # in place of a weekly pattern where the weeks are too few: a day's slots, twice
 FEWEST_CYCLES = 3
 LEAST_GAIN = 0.03  # of the error on cycles that a pattern was not learned from
 
@@ -27,6 +28,15 @@ class Season:
     def codes(self, times: np.ndarray, series: np.ndarray) -> np.ndarray:
         return _slots(self.period, self.slots, times, series if self.apart else 0 * series)
 
+    def expect(self, times: np.ndarray, series: np.ndarray, lags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pattern and its width, both (n, d), for measures that run `lags` (n, d) behind the clock."""
+        centres, widths = np.zeros((2, *lags.shape))
+        for lag in pd.unique(lags.ravel()):
+            codes, own = self.codes(times - lag, series), lags == lag
+            np.copyto(centres, self.used * self.effect.centres(codes), where=own)
+            np.copyto(widths, self.effect.width(codes), where=own)
+        return centres, widths
+
 
 def fit_seasons(
     times: np.ndarray, step: float, series: np.ndarray, values: np.ndarray, weights: np.ndarray, steps: np.ndarray
@@ -36,14 +46,16 @@ def fit_seasons(
     fitted = (weights > 0) & ~np.isnan(times)
     span = np.ptp(times[fitted]) + step
     periods = [name for name, (length, _) in PERIODS.items() if 2 * step <= length <= span / FEWEST_CYCLES]
+    if "weekly" not in periods and step <= DAY and span >= 7 * DAY:
+        periods.append(WEEKEND)
     for apart in (False, True)[: 1 + (count > 1)]:
         for period in periods:
-            length, most = PERIODS[period]
-            slots = min(round(length / step), most)
+            length, most = PERIODS["daily" if period == WEEKEND else period]
+            slots = min(round(length / step), most) * (2 if period == WEEKEND else 1)
             size = slots * (count if apart else 1)
             codes = _slots(period, slots, times, series if apart else 0 * series)
             cycles = np.nan_to_num((times - times[fitted].min()) // length).astype(int)
-            rest = _detrended(values - pattern, fitted, times, series, cycles)
+            rest = _detrended(values - pattern, fitted, times, series, cycles // 7 if period == WEEKEND else cycles)
             used = _gain(codes[fitted], size, rest[fitted], cycles[fitted] % 2 == 0) > LEAST_GAIN
             if used.any():
                 effect, share = fit_effect(codes, size, rest, weights, steps)
@@ -65,6 +77,10 @@ def _detrended(
 
 def _slots(period: str, slots: int, times: np.ndarray, series: np.ndarray) -> np.ndarray:
     """Each row's slot, counted on from series to series, or -1."""
+    if period == WEEKEND:
+        day = slots // 2
+        weekend = (np.nan_to_num(times) / DAY + 0.4 / day + 3) % 7 >= 5  # 1970 began on a Thursday
+        return _slots("daily", day, times, np.where(series < 0, -1, 2 * series + weekend))
     # Months differ in length, and loggers are a little early or late, so a row goes to the nearest slot.
     places = np.floor(np.nan_to_num(times) / PERIODS[period][0] * slots + 0.4).astype(int) % slots
     return np.where(np.isnan(times) | (series < 0), -1, series * slots + places)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gmm_core.anomalies.context.clock import Clock
+from gmm_core.anomalies.context.clock import DAY, Clock
 from gmm_core.anomalies.context.given import Key, Residuals, labelled
 from gmm_core.anomalies.context.levels import SHIFT_ROWS, UNKNOWN, VARIANCE, fit_level, follow
-from gmm_core.anomalies.context.seasons import Season, fit_seasons
+from gmm_core.anomalies.context.seasons import FEWEST_CYCLES, Season, fit_seasons
+from gmm_core.anomalies.context.summer import HOUR, lags_of, usual_day
 from gmm_core.data.table import Table
 from gmm_core.errors import InputError
 
@@ -55,6 +56,7 @@ class Series:
     noise: np.ndarray  # (d, series)
     states: np.ndarray  # (d, series, 3)
     ends: np.ndarray  # (series,) times
+    day: np.ndarray  # (24, d), to tell when the clocks have changed. Empty if that does not matter
 
     def timeline(self, table: Table) -> Timeline:
         return Timeline.of(table, self.clock, self.key.columns)
@@ -66,16 +68,11 @@ class Series:
         states[:, known < 0] = np.median(self.states, axis=1, keepdims=True) * [1, 0, 0] + [0, UNKNOWN, 0]
         noise = np.column_stack([self.noise, self.noise.max(1)])[:, known]
         own = replace(self, noise=noise, states=states, ends=self.ends[known])
-        pattern = np.zeros(rest.values.shape)
-        for season in self.seasons:
-            pattern += season.used * season.effect.centres(season.codes(line.times, known[line.series]))
-        return own._followed(line, rest, pattern, known[line.series])
+        lags = lags_of(self.day, line.times, line.series, rest.values)
+        return own._followed(line, rest, *_patterns(self.seasons, line.times, known[line.series], lags))
 
-    def _followed(self, line: Timeline, rest: Residuals, pattern: np.ndarray, series: np.ndarray) -> Residuals:
+    def _followed(self, line: Timeline, rest: Residuals, pattern: np.ndarray, widths: np.ndarray) -> Residuals:
         """Moves `states` on. A row with no time gets no residual."""
-        widths = np.ones(pattern.shape)
-        for season in self.seasons:  # each pattern's widths take in those of the coarser ones
-            widths = np.where(season.used > 0, season.effect.width(season.codes(line.times, series)), widths)
         elapsed, order = line.since_last(self.ends) / self.step, line.order
         levels, units, shifts = np.full((3, *pattern.shape), np.nan)
         for j, column in enumerate((rest.values - pattern).T):
@@ -95,9 +92,15 @@ def fit_series(
         raise InputError(f"'{clock.name}' cannot order a series: no series has rows at two different times.")
     step = float(np.median(intervals[intervals > 0]))
     seasons: tuple[Season, ...] = ()
-    pattern = np.zeros(rest.values.shape)
-    if clock.dated:
-        seasons, pattern = fit_seasons(line.times, step, line.series, rest.values, weights, steps)
+    day, fellows = np.empty(0), np.zeros(rest.values.shape)
+    if clock.dated and round(step / HOUR, 1) <= 1 and np.ptp(line.times[order]) + step >= FEWEST_CYCLES * DAY:
+        day = usual_day(line.times, line.series, np.where(weights[:, None] > 0, rest.values, np.nan))
+    lags = lags_of(day, line.times, line.series, rest.values)
+    if clock.dated:  # the patterns are learned from the weeks that keep the usual clock
+        on_time = np.where(lags == 0, rest.values, np.nan)
+        seasons, fellows = fit_seasons(line.times, step, line.series, on_time, weights, steps)
+    pattern, widths = _patterns(seasons, line.times, line.series, lags)
+    pattern = np.where(lags == 0, fellows, pattern)
     starts, ends = np.zeros((2, size))
     starts[line.series[order[::-1]]], ends[line.series[order]] = line.times[order[::-1]], line.times[order]
     elapsed = line.since_last(starts) / step
@@ -108,8 +111,19 @@ def fit_series(
     ]
     drifts, noise, states = map(np.array, zip(*levels, strict=True))
     states[:, np.bincount(line.series[order], weights[order], size) == 0, VARIANCE] = UNKNOWN
-    series = Series(clock, Key(columns, line.labels), step, seasons, drifts, noise, states, starts)
-    residuals = series._followed(line, rest, pattern, line.series)
+    series = Series(clock, Key(columns, line.labels), step, seasons, drifts, noise, states, starts, day)
+    residuals = series._followed(line, rest, pattern, widths)
     # From here on a steady level stands still, or it would follow a shift.
     states[drifts == 0, :, VARIANCE] *= states[drifts == 0, :, VARIANCE] >= UNKNOWN
     return replace(series, ends=ends), residuals
+
+
+def _patterns(
+    seasons: tuple[Season, ...], times: np.ndarray, series: np.ndarray, lags: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of the patterns (n, d), and how many times wider than usual the rows vary around it."""
+    pattern, widths = np.zeros(lags.shape), np.ones(lags.shape)
+    for season in seasons:  # each pattern's widths take in those of the coarser ones
+        centres, own = season.expect(times, series, lags)
+        pattern, widths = pattern + centres, np.where(season.used > 0, own, widths)
+    return pattern, widths

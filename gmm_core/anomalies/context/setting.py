@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gmm_core.anomalies.context.framing import Frame
-from gmm_core.anomalies.context.given import Context, Key, Residuals, fit_context
-from gmm_core.anomalies.context.returns import find_mirrors
+from gmm_core.anomalies.context.framing import FEWEST_IN_SERIES, Frame
+from gmm_core.anomalies.context.given import Condition, Context, Key, Residuals, fit_context
+from gmm_core.anomalies.context.returns import TOGETHER, find_mirrors
 from gmm_core.anomalies.context.series import Series, Timeline, fit_series
+from gmm_core.data.cells import spread_rows
 from gmm_core.data.prepare.measure import Measure, learn_measure
 from gmm_core.data.prepare.recipe import Recipe, Rows, measure_values
 from gmm_core.data.table import Table
@@ -15,6 +16,7 @@ from gmm_core.data.wording import counted, quoted
 from gmm_core.errors import InputError
 from gmm_core.robust import robust_spread
 
+LOG_ROWS = 100_000  # on which the logs are chosen
 LOG_GAIN = 0.02  # in log-likelihood a row, from which a log is taken
 
 
@@ -68,14 +70,14 @@ def fit_setting(
     """Learn from the rows with weight. No row's residual comes from a mean or a level that it had a part in."""
     context, rest = None, Residuals.plain(rows.values)
     keyings = [] if line else [(name,) for name in frame.keys] + ([frame.keys] if frame.keys[1:] else [])
-    given = tuple(filter(None, (_condition(table, name) for name in frame.conditions)))
-    if keyings or given:
+    if keyings or frame.conditions:
         keys = tuple(Key.learn(table, columns) for columns in keyings)
-        mirrors, values = (
-            find_mirrors(recipe.measures, rows.values, keys[0].codes(table)) if keys else ((), rows.values)
-        )
-        context, rest = fit_context(table, keys, given, values, weights, rows.steps)
-        context = replace(context, mirrors=mirrors)
+        codes = keys[0].codes(table) if keys else line.series if line else np.zeros(table.n_rows, int)
+        mirrors, values, returned = find_mirrors(recipe.measures, rows.values, codes)
+        given = tuple(filter(None, (_condition(table, name, returned) for name in frame.conditions)))
+        if keys or given:
+            context, rest = fit_context(table, keys, given, values, weights, rows.steps)
+            context = replace(context, mirrors=mirrors)
     if line is None or frame.clock is None:
         return Setting(context), rest
     series, rest = fit_series(frame.clock, frame.keys, line, rest, weights, rows.steps)
@@ -90,6 +92,10 @@ def with_logs(
     logged = tuple(
         m if m.name in fixed and not m.logged else _logged(m, x) for m, x in zip(recipe.measures, numbers, strict=True)
     )
+    if table.n_rows > LOG_ROWS:
+        rows = _sample(line, weights)
+        table, weights, numbers = table.take(rows), weights[rows], [column[rows] for column in numbers]
+        line = Timeline.of(table, frame.clock, frame.keys) if frame.clock else None
     fits = []
     for measures in (recipe.measures, logged):
         tried, used = replace(recipe, measures=measures), weights > 0
@@ -103,15 +109,30 @@ def with_logs(
     return replace(recipe, measures=tuple(chosen))
 
 
+def _sample(line: Timeline | None, weights: np.ndarray) -> np.ndarray:
+    """About `LOG_ROWS` of the rows with weight. Of each series it is an unbroken run, the last."""
+    if line is None:
+        used = np.flatnonzero(weights > 0)
+        return used[spread_rows(len(used), LOG_ROWS)]
+    used = line.order[weights[line.order] > 0]
+    later = np.searchsorted(line.series[used], line.series[used], "right") - np.arange(len(used))
+    return np.sort(used[later <= max(LOG_ROWS // len(line.labels), FEWEST_IN_SERIES)])
+
+
 def _named(column: str, level: str) -> str:
     """A level such as 2 or Yes says nothing without its column."""
     bare = len(level) < 4 or not any(map(str.isalpha, level))
     return f"{column} {level or '(missing)'}" if bare else level
 
 
-def _condition(table: Table, name: str) -> Measure | None:
-    measure = learn_measure(name, table[name].as_numbers(), None, None, False)
-    return measure and replace(measure, fill_codes=table[name].fill_codes)
+def _condition(table: Table, name: str, returned: np.ndarray) -> Condition | None:
+    """Where the `returned` rows (n,) are judged by their size, a quantity that is negative on them is given by its."""
+    numbers = table[name].as_numbers()
+    by_size = bool((numbers < 0).any() and returned[numbers < 0].mean() >= TOGETHER)
+    measure = learn_measure(name, np.abs(numbers) if by_size else numbers, None, None, False)
+    if measure is None:
+        return None
+    return Condition(replace(measure, fill_codes=table[name].fill_codes), np.empty(0), by_size)
 
 
 def _logged(measure: Measure, numbers: np.ndarray) -> Measure:

@@ -102,6 +102,7 @@ class ConditionRecord(Record):
 
     measure: MeasureRecord
     bends: np.ndarray
+    by_size: bool
 
 
 class CurveRecord(Record):
@@ -127,7 +128,7 @@ class ContextRecord(Record):
     mirrors: tuple[tuple[Whole, Number], ...] = ()
 
     def __post_init__(self) -> None:
-        d = self.groupings[0].effect.whole.size if self.groupings else 0
+        d = self.groupings[0].effect.whole.size if self.groupings else self.curve.blind.size if self.curve else 0
         need(all(place < d for place, _ in self.mirrors), "a mirror does not match the measures")
 
 
@@ -142,7 +143,7 @@ class ClockRecord(Record):
 class SeasonRecord(Record):
     holds = Season
 
-    period: Literal["daily", "weekly", "yearly"]
+    period: Literal["daily", "weekly", "yearly", "weekend"]
     slots: Counting
     apart: bool
     used: np.ndarray
@@ -160,14 +161,17 @@ class SeriesRecord(Record):
     noise: np.ndarray
     states: np.ndarray
     ends: np.ndarray
+    day: np.ndarray
 
     def __post_init__(self) -> None:
         d, size = self.drifts.size, len(self.key.levels)
         shapes = [array.shape for array in (self.drifts, self.noise, self.states, self.ends)]
         need(shapes == [(d,), (d, size), (d, size, 3), (size,)], "the arrays of the series do not agree")
+        need(self.day.shape in ((0,), (24, d)), "the usual day does not match the measures")
         positive = (self.noise > 0).all() and (self.drifts >= 0).all() and (self.states[..., VARIANCE] >= 0).all()
         need(positive, "the spreads of the series are not positive")
         for season in self.seasons:
+            need(season.period != "weekend" or season.slots % 2 == 0, "a weekend pattern needs two equal days")
             slots = season.slots * (size if season.apart else 1)
             need(
                 season.effect.sums.shape == (slots, d) and season.used.shape == (d,),
