@@ -12,6 +12,7 @@ from gmm_core.data.read.dates import EPOCH, SHEET_DAYS, TIME_OF_DAY
 
 FEW_VALUES = 4  # whole numbers with five values or more, such as ratings and counts, are measures
 MANY_LEVELS = 60
+RECURRING = 3  # rows for each value, on average
 CODE_GAP = 10  # between neighbouring values. Counts and measurements that recur leave no such gaps
 LONG_CODE = 1e9  # amounts this large seldom all have one length, as phone and account numbers do
 
@@ -19,13 +20,14 @@ _ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "identifier", "sku", "ea
 _ID_WORDS |= {"zipcode", "plz", "postleitzahl", "cep", "mcc"}
 _ID_FIRST_WORDS = {"id", "codigo", "código", "codice", "kod", "код"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "serial", "index", "ref", "row", "account", "phone", "tel", "mobile"}
-_SERIAL_WORDS |= {"card", "acct"}
+# A column with just such a name holds codes or else amounts, such as what was paid by card. People are hardly amounts.
+_PEOPLE = {"customer", "client", "user", "member", "vendor", "supplier", "employee", "patient"}
+_THINGS = {"card", "order", "invoice", "product", "item", "store"}
 _KIND_WORDS = {"type", "class", "category", "group", "cluster", "segment", "label", "status", "region", "channel"}
 _AMOUNT_WORDS = {"per", "of", "n", "count", "total", "avg", "mean", "sum", "in", "at", "since", "with", "by", "to"}
 _TIME_WORDS = {"time", "timestamp", "ts", "t", "date", "datetime", "epoch", "unix", "created", "updated", "elapsed"}
 _CALENDAR = {"month": 12, "day": 31, "hour": 24, "minute": 59, "week": 53, "weekday": 7, "dayofweek": 7}
-_THINGS = "cust(omer)?|user|client|order|product|item|member|account|invoice|vendor|supplier|store|employee|patient"
-_GLUED_ID = re.compile(f"({_THINGS})(id|no|num|number|code)")
+_GLUED_ID = re.compile(r"(cust(omer)?|user|client|order|product|item|member|account|invoice)(id|no|num|number|code)")
 _LAST_DIGITS = re.compile(r"((^|card|cc|account|acct|ssn|phone)last(4|four)|last\w+digits|endingin|cardending)$")
 _PHONE = re.compile(r"(?i)\b(tele)?phone( ?\d| number)?$|telef|телефон|電話|电话")
 _GLUED_CODE = re.compile(r".*(コード|番号|编号|번호|nummer)")
@@ -86,7 +88,7 @@ def number_role(name: str, values: np.ndarray, shapes: list[str], first: bool) -
         return Guess("id", "a clock that rises from row to row", "measure")
     if (distinct != np.round(distinct)).any():
         return Guess("measure", "numbers")
-    repeats = count <= MANY_LEVELS and count * 3 <= n
+    repeats = count <= MANY_LEVELS and count * RECURRING <= n
     if low >= 0 and (labels := _labels(name, values, some, distinct, typed, first)):
         return Guess("category" if repeats else "id", labels.reason, labels.rival)
     if low >= 1900 and high <= 2100 and count * 2 <= n and high - low <= (100 if words == ["year"] else 12):
@@ -137,7 +139,7 @@ def _one_length(low: float, high: float) -> bool:
 def _recur_like_codes(distinct: np.ndarray, n: int) -> bool:
     """Whether n whole numbers keep coming back to a few scattered values. Amounts recur if they are close or round."""
     is_scattered = distinct.min() >= 0 and np.median(np.diff(np.sort(distinct))) >= CODE_GAP
-    return bool(3 * len(distinct) <= n and is_scattered and np.isin(distinct % 10, (0, 5, 9)).mean() < 2 / 3)
+    return bool(RECURRING * len(distinct) <= n and is_scattered and np.isin(distinct % 10, (0, 5, 9)).mean() < 2 / 3)
 
 
 def _keeps_time(values: np.ndarray) -> bool:
@@ -172,12 +174,15 @@ def _labels(
         return Guess("id", "codes, going by the name")
     if high < 1e5 and _LAST_DIGITS.search("".join(words)):
         return Guess("id", "the last digits of a longer number, going by the name", "measure")
-    is_serial = words[-1] in _SERIAL_WORDS or re.fullmatch(_THINGS, " ".join(words))
-    if is_serial and _AMOUNT_WORDS.isdisjoint(words) and name.strip()[:2] != "NO":
+    is_long = low >= 10_000 and _one_length(low, high)
+    if words[-1] in _SERIAL_WORDS and _AMOUNT_WORDS.isdisjoint(words) and name.strip()[:2] != "NO":
         counts_up = n >= 20 and (unique or (np.diff(values) == 1).mean() >= 0.9)  # it may start again
-        is_long = low >= 1e6 or (low >= 10_000 and _one_length(low, high))
-        if counts_up or is_long or _recur_like_codes(distinct, len(some)):
+        if counts_up or low >= 1e6 or is_long or _recur_like_codes(distinct, len(some)):
             return Guess("id", "serial numbers, going by the name", "measure")
+    if (noun := " ".join(words)) in _PEOPLE | _THINGS:
+        recurs = RECURRING * len(distinct) <= len(some)
+        if (is_long and (recurs or noun in _PEOPLE)) or _recur_like_codes(distinct, len(some)):
+            return Guess("id", "codes, going by the name", "measure")
     unnamed = first and " ".join(words) in ("column 1", "unnamed 0")
     if unnamed and ((unique and low <= 1) or (len(distinct) >= 0.9 * len(some) and np.median(some) >= 1e5)):
         return Guess("id", "an unnamed first column with a number for each row", "measure")
