@@ -75,6 +75,8 @@ ROLES = [
     ("Ending", whole(1000, 9999), "measure"),
     ("Spend last 4", whole(1000, 9999), "measure"),
     ("Código cliente", whole(1, 5000), "id"),
+    ("gold", RNG.choice(["10K", "14K", "18K", "22K", "24K"], N), "category"),
+    ("batch", [f"Set-{v}" for v in whole(10, 20)], "category"),
     ("race", RNG.choice(["5K", "10K", "21K"], N), "category"),
     ("term", RNG.choice(["1M", "3M", "6M", "9M", "12M", "24M"], N), "category"),
     ("lamp", RNG.choice(["2700K", "3000K", "4000K", "5000K", "6500K"], N), "category"),

@@ -61,6 +61,12 @@ def date_forms(sample: list[str], least: float = 0.9) -> list[str]:
     return forms if len(left) <= (1 - least) * len(cells) else []
 
 
+def are_numbered_names(sample: list[str]) -> bool:
+    """Whether all cells start with one word that is a month only abroad, as Set-10 and Gen-11 do."""
+    words = {re.split(r"[\W\d]", cell.lower(), maxsplit=1)[0] for cell in sample}
+    return len(words) == 1 and re.match("set|gen|out|des|mag|mai|dic|ene", words.pop()) is not None
+
+
 def parse_dates(
     cells: Cells, forms: list[str], day_first: bool | None, usual: bool
 ) -> tuple[np.ndarray, bool | None, str]:

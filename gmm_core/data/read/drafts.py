@@ -28,13 +28,14 @@ from gmm_core.data.numbers import (
     without_power,
 )
 from gmm_core.data.options import ColumnReading, ReadOptions
-from gmm_core.data.read.roles import FEW_VALUES
+from gmm_core.data.read.roles import RECURRING
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 STRAY_SHARE = 0.1  # of the cells may be something else, in a column of numbers or of one currency
 OVERRULING_SHARE = 0.2  # of the cells with a mark must prove it, to go against a model's: a few typing slips do not
+FEW_LEVELS = 10  # so few different cells that are not all plain numbers are the levels of a category
 TEXT_SAMPLE, TYPED_SAMPLE = 1000, 200  # cells. Typed ones have no spelling to learn
 _THREADED_ROWS = 20_000
 _OUT_OF = re.compile(r"\d( / \d+)$")
@@ -189,14 +190,14 @@ def _parsed(draft: Draft, options: ReadOptions) -> Draft:
 
 def _mostly_numbers(draft: Draft, numeric: dict[str, int]) -> bool:
     n = len(draft.sample)
-    if draft.style.unit == SHORTENED and len(set(draft.sample)) <= min(FEW_VALUES, n / 3):
+    if draft.style.unit == SHORTENED and len(set(draft.sample)) <= min(FEW_LEVELS, n / RECURRING):
         return False  # levels such as 5K and 10K
     failed = n - sum(numeric.values())
     if failed in (0, n):
         return failed < n
     words = {cell for cell, shape in zip(draft.sample, draft.shapes, strict=True) if shape not in numeric}
     distinct = len(set(draft.sample)) - len(words)
-    if distinct <= 10 and any(character.isdigit() for word in words for character in word):
+    if distinct <= FEW_LEVELS and any(character.isdigit() for word in words for character in word):
         return False  # levels such as 0, 1, 2 and 3+
     if failed <= max(STRAY_SHARE * n, n >= 5):
         return distinct > 2 or failed < 0.02 * n

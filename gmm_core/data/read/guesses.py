@@ -10,7 +10,7 @@ from gmm_core.data.numbers import CLOCK
 from gmm_core.data.options import ColumnReading, ReadOptions
 from gmm_core.data.read import roles
 from gmm_core.data.read.columns import column_of, date_column, is_code
-from gmm_core.data.read.dates import date_forms
+from gmm_core.data.read.dates import are_numbered_names, date_forms
 from gmm_core.data.read.drafts import Draft, markers
 from gmm_core.data.read.roles import Guess
 from gmm_core.data.table import Column, Doubt
@@ -70,7 +70,9 @@ def _dates(draft: Draft, how: ColumnReading, chosen: bool, options: ReadOptions)
     guess = Guess("date", "your choice" if chosen else "dates")
     if not chosen and not holds_dates(draft.cells):
         if date_forms(draft.sample):
-            if draft.numbers is not None and roles.names_an_identifier(draft.name):
+            if are_numbered_names(draft.sample) or (
+                draft.numbers is not None and roles.names_an_identifier(draft.name)
+            ):
                 return None
         elif (
             draft.numbers is not None
