@@ -15,11 +15,11 @@ def gate(monkeypatch):
     opened = threading.Event()
     opened.searches = 0
 
-    def held(table, choices, settings, progress, on_table):
+    def held(table, choices, settings, progress, *others):
         opened.searches += 1
         while not opened.wait(0.01):
             progress(0.5, "held")
-        return search_segments(table, choices, settings, progress, on_table)
+        return search_segments(table, choices, settings, progress, *others)
 
     monkeypatch.setattr("gmm_core.project.search_segments", held)
     yield opened
