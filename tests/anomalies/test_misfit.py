@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gmm_core import AnomalyDetector
-from gmm_core.anomalies.score.misfit import Misfit, fit_factors
+from gmm_core.anomalies.score.misfit import fit_factors
 from gmm_core.engine.chunks import Data
 
 
@@ -16,9 +16,10 @@ def related(n, d, gaps=0.0):
 
 def test_the_largest_error_is_that_of_each_cell_regressed_on_the_other_observed_ones():
     values = related(300, 12, gaps=0.1)
-    centre, noise, loadings = fit_factors(values, None)
+    model = fit_factors(values, None)
+    centre, noise, loadings = model.centre, model.noise, model.loadings
     covariance = (loadings @ loadings.T + np.eye(12)) * np.outer(noise, noise)
-    worst = Misfit(centre[None], noise[None], loadings[None], (0,), False).worst(Data(values), 0)
+    worst = model.worst(Data(values))
     for row, size, column in zip(values - centre, *worst, strict=True):
         seen = np.flatnonzero(~np.isnan(row))
         precision = np.linalg.inv(covariance[np.ix_(seen, seen)])
@@ -34,3 +35,16 @@ def test_one_wrong_cell_stands_out_in_a_wide_table_and_is_named(d, gaps, known_g
     scores = detector.anomaly_score(later)
     assert scores[:10].min() > np.quantile(scores[10:], 0.998) and detector.flag(later[10:]).mean() < 0.025
     assert all(reason.startswith("x0 is") for reason in detector.explain(later[:10]))
+
+
+def test_wrong_cells_in_one_column_do_not_hide_each_other():
+    values = related(3000, 60)
+    values[:90, 0] += 10
+    flags = AnomalyDetector().fit(values).flags_
+    assert flags[:90].mean() > 0.95 and flags[90:].mean() < 0.02
+
+
+def test_the_large_amounts_of_a_skewed_column_are_not_wrong_cells():
+    values = np.random.default_rng(0).normal(size=(4000, 60))
+    values[:, 0] = np.exp(1.3 * values[:, 0])
+    assert AnomalyDetector().fit(values).flags_.mean() < 0.014

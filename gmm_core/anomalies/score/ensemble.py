@@ -129,8 +129,9 @@ class Ensemble:
             if len(member.folds) != GROUPS or set(member.folds) != set(range(len(member.mixtures))):
                 raise ValueError("the folds do not match the mixtures")
         for misfit in self.misfits:
-            if not misfit.fits(d) or len(misfit.folds) != GROUPS or max(misfit.folds) >= len(misfit.centres):
-                raise ValueError("a factor model is wrong")
+            dealt = len(misfit.folds) == GROUPS and set(misfit.folds) == set(range(len(misfit.models)))
+            if not dealt or any(len(model.centre) != d for model in misfit.models):
+                raise ValueError("the factor models do not match the folds or the columns")
         shape = (d + len(self.levels) + 3, len(self.members))
         if self.gaps.offsets.shape != shape or self.gaps.outline.k != 1 or not 0 <= self.gaps.stretch <= 1:
             raise ValueError("the correction for missing cells is wrong")

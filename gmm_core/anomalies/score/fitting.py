@@ -169,9 +169,8 @@ def _fit_ensemble(
 
     def fit_misfit(ranks: bool) -> Misfit:
         folds, outside = deal(rng)
-        fits = [fit_factors(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside]
-        centres, noise, loadings = map(np.array, zip(*fits, strict=True))
-        return Misfit(centres, noise, loadings, folds, ranks)
+        fits = (fit_factors(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside)
+        return Misfit(tuple(fits), folds, ranks)
 
     tasks = list(zip(designs, rng.spawn(len(designs)), strict=True))
     fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first

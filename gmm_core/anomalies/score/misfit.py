@@ -16,13 +16,19 @@ from gmm_core.engine.jit import inner, kernel
 from gmm_core.engine.kernels.lanes import LANES, every, if_equal, if_less, load, store, total
 from gmm_core.engine.kernels.layout import BLOCK
 
-FACTORS = 8
+MOST_FACTORS = 24
 ROUNDS = 8  # each at most halves a column's noise
+TRIMMING_ROUNDS = (2, 4, 6)
+TAILS = np.array([0.07, 0.2, 0.8, 0.93])  # quantiles, inside the wrong cells of all but the worst columns
+NORMAL_TAIL = 0.63  # standard deviations from the one to the other of each pair, in a normal curve
+TAIL_ROWS = 1024
 LEAST_NOISE = 0.003  # in units of the column's variance
 LEAST_ERROR = 1e-3  # standard deviations. Keeps its log finite
 # Errors are measured in steps: the factor from the median row's largest error to that of the worst tenth. Heavy tails
 # make the step long, so that they are not taken for wrong cells.
 LEAST_STEP = 0.15  # its log in a table of some hundreds of normal columns
+FITTED_STEPS = 2.0  # beyond the median, up to which a row is fitted
+COMMON = 0.01  # of the rows. Fewer wrong cells in a column cannot hide each other
 FREE_STEPS = 2.5  # beyond the median, at which the score is zero
 RISE = 2.0  # of the score for each further step, in times the detailed members' knee
 
@@ -33,12 +39,25 @@ class Worst(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Factors:
+    """Measures that are their centre, plus a few common factors, plus noise of their own."""
+
+    centre: np.ndarray  # (d,)
+    noise: np.ndarray  # (d,) standard deviations
+    loadings: np.ndarray  # (d, factors), in units of the noise
+
+    def worst(self, data: Data) -> Worst:
+        out = aligned(len(data.blocks), 2, BLOCK)
+        _largest_errors(data.blocks, self.centre, 1 / self.noise, self.loadings, out)
+        squares, columns = data.unpacked(out).T
+        return Worst(np.log(squares) / 2, columns.astype(int))
+
+
+@dataclass(frozen=True, eq=False)
 class Misfit:
     """A factor model for each fold. A row's score is `slope` times the log of its largest error less the `knee`."""
 
-    centres: np.ndarray  # (folds, d)
-    noise: np.ndarray  # (folds, d) standard deviations
-    loadings: np.ndarray  # (folds, d, factors), in units of the noise
+    models: tuple[Factors, ...]
     folds: tuple[int, ...]  # of each group of rows
     by_rank: bool
     knee: float = 0.0
@@ -46,52 +65,67 @@ class Misfit:
 
     def worst(self, data: Data, group: int) -> Worst:
         """By the models that saw no row of the group."""
-        folds = range(len(self.centres)) if group == NEW else [self.folds[group]]
-        out, sizes = aligned(len(data.blocks), 2, BLOCK), np.zeros(data.n)
-        for fold in folds:
-            _largest_errors(data.blocks, self.centres[fold], 1 / self.noise[fold], self.loadings[fold], out)
-            squares, columns = data.unpacked(out).T
-            sizes += np.log(squares) / (2 * len(folds))
-        return Worst(sizes, columns)
+        found = [model.worst(data) for model in (self.models if group == NEW else [self.models[self.folds[group]]])]
+        return Worst(np.mean([own.sizes for own in found], axis=0), found[0].columns)
 
     def score(self, data: Data, group: int) -> np.ndarray:
         return self.slope * (self.worst(data, group).sizes - self.knee)
 
     def levelled(self, sizes: np.ndarray, unit: float) -> "Misfit":
         """With the knee and slope that suit the `Worst.sizes` of held-out rows, and the detailed members' knee."""
-        middle, high = np.quantile(sizes, (0.5, 0.9))
-        step = max(high - middle, LEAST_STEP)
+        middle, step = _middle_and_step(sizes)
         return replace(self, knee=float(middle + FREE_STEPS * step), slope=float(RISE * unit / step))
 
-    def fits(self, d: int) -> bool:
-        shaped = self.loadings.ndim == 3 and self.centres.shape == self.noise.shape == self.loadings.shape[:2]
-        return shaped and self.loadings.shape[2] < d == self.noise.shape[1] and bool((self.noise > 0).all())
+
+def _middle_and_step(sizes: np.ndarray) -> tuple[float, float]:
+    middle, high = np.quantile(sizes, (0.5, 0.9))
+    return middle, max(high - middle, LEAST_STEP)
 
 
-def fit_factors(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The centre, noise and loadings of values (n, d) with gaps, whose rows are in random order.
+def _skew_ridges(values: np.ndarray) -> np.ndarray:
+    """(d,): the variance that a column's longer tail implies, beyond twice its own. Or large amounts would be wrong."""
+    ordered = np.sort(values[:TAIL_ROWS], axis=0)
+    lowest, low, high, highest = ordered[(TAILS * len(ordered)).astype(int)]
+    return np.maximum((np.maximum(low - lowest, highest - high) / NORMAL_TAIL) ** 2 - 2, 0)
+
+
+def fit_factors(values: np.ndarray, weights: np.ndarray | None) -> Factors:
+    """From values (n, d) with gaps, whose rows are in random order.
 
     The axes, the noise and the gaps are improved in turn. The axes get one power step a round, so that the time grows
-    only in proportion to the columns.
+    only in proportion to the columns. Where wrong cells are common in a column, their rows are left out, or they would
+    pass for its noise.
     """
     (n, d), missing = values.shape, np.isnan(values)
-    shares = np.full(n, 1 / n) if weights is None else weights / weights.sum()
-    filled, absent = np.where(missing, 0.0, values), shares @ missing
-    centre = shares @ filled / np.maximum(1 - absent, 1e-9)
-    roots, floor = np.sqrt(shares)[:, None], LEAST_NOISE + SHORTAGE * FACTORS / n + tie_ridges(values)
-    rows = np.where(missing, 0.0, (filled - centre) * roots)
-    noise = np.einsum("ij,ij->j", rows, rows) + floor
-    axes = np.linalg.svd(rows[: 4 * FACTORS], full_matrices=False)[2][: min(FACTORS, d - 1)].T
-    for _ in range(ROUNDS):
-        scale = np.sqrt(noise)[:, None]
-        axes, variances, _ = np.linalg.svd(rows.T @ (rows @ (axes / scale)) / scale, full_matrices=False)
-        common = np.maximum(variances - 1, 0)
+    weights, filled = np.ones(n) if weights is None else weights, np.where(missing, 0.0, values)
+    floor, gappy = (
+        LEAST_NOISE + SHORTAGE * min(d, MOST_FACTORS) / n + tie_ridges(values) + _skew_ridges(filled),
+        missing.any(),
+    )
+    kept, noise, data = weights, filled.var(0) + floor, Data(filled)
+    axes = np.linalg.qr(filled[: min(MOST_FACTORS, d - 1)].T)[0]
+    for done in range(1, ROUNDS + 1):
+        shares, scale = kept / kept.sum(), np.sqrt(noise)[:, None]
+        centre = shares @ filled
+        rows = filled - centre
+        scores = rows @ (axes / scale)
+        axes, variances, _ = np.linalg.svd(rows.T @ (scores * shares[:, None]) / scale, full_matrices=False)
+        common, whole = np.maximum(variances - 1, 0), shares @ rows**2
+        if gappy:
+            np.copyto(filled, centre + rows @ (axes / scale * common / (common + 1)) @ (axes * scale).T, where=missing)
+            whole += shares @ missing * noise
         loadings = axes * np.sqrt(common) * scale
-        if absent.any():
-            np.copyto(rows, rows @ (axes / scale * common / (common + 1)) @ (axes * scale).T, where=missing)
-        whole = np.einsum("ij,ij->j", rows, rows) + absent * noise
         noise = np.maximum(whole - (loadings**2).sum(1), floor)
-    return centre, np.sqrt(noise), loadings / np.sqrt(noise)[:, None]
+        factors = Factors(centre, np.sqrt(noise), loadings / np.sqrt(noise)[:, None])
+        if done in TRIMMING_ROUNDS:
+            sizes, columns = factors.worst(Data(filled) if gappy else data)
+            middle, step = _middle_and_step(sizes)
+            wrong = sizes > middle + FITTED_STEPS * step
+            kept = weights * ~(wrong & (np.bincount(columns, wrong) > COMMON * n)[columns])
+    chance = (1 + np.sqrt(d / n)) ** 2  # the largest variance that noise alone would show (Marchenko and Pastur 1967)
+    count = np.count_nonzero(variances > chance)
+    noise = noise + (loadings[:, count:] ** 2).sum(1)
+    return Factors(centre, np.sqrt(noise), loadings[:, :count] / np.sqrt(noise)[:, None])
 
 
 @kernel

@@ -7,7 +7,7 @@ from gmm_core.anomalies.model import AnomalyModel
 from gmm_core.anomalies.score.calibration import Calibration
 from gmm_core.anomalies.score.ensemble import Ensemble, Member
 from gmm_core.anomalies.score.gaps import GapCorrection
-from gmm_core.anomalies.score.misfit import Misfit
+from gmm_core.anomalies.score.misfit import MOST_FACTORS, Factors, Misfit
 from gmm_core.anomalies.score.scales import Scale
 from gmm_core.anomalies.thresholds import Rule
 from gmm_core.saved.records.base import Counting, Number, Positive, Record, Whole, need
@@ -38,12 +38,22 @@ class MemberRecord(Record):
     knee: Number
 
 
+class FactorsRecord(Record):
+    holds = Factors
+
+    centre: np.ndarray
+    noise: np.ndarray
+    loadings: np.ndarray
+
+    def __post_init__(self) -> None:
+        shaped = self.loadings.ndim == 2 and self.centre.shape == self.noise.shape == self.loadings.shape[:1]
+        need(shaped and self.loadings.shape[1] <= MOST_FACTORS and (self.noise > 0).all(), "a factor model is wrong")
+
+
 class MisfitRecord(Record):
     holds = Misfit
 
-    centres: np.ndarray
-    noise: np.ndarray
-    loadings: np.ndarray
+    models: tuple[FactorsRecord, ...]
     folds: tuple[Whole, ...]
     by_rank: bool
     knee: Number
