@@ -70,6 +70,8 @@ ROLES = [
     ("Customer", whole(10_000, 15_000), "id"),
     ("Product", whole(10_000, 10_080), "id"),
     ("Invoice", 20 + RNG.permutation(40_000)[:N], "measure"),
+    ("Order", 50_001 + np.arange(N) * 2 // 5, "id"),
+    ("Invoice", 1000 * whole(10, 99), "measure"),
     ("Card", whole(10_000, 99_999), "measure"),
     ("Visit number", whole(1, 40), "measure"),
     ("Ending", whole(1000, 9999), "measure"),

@@ -139,7 +139,12 @@ def _one_length(low: float, high: float) -> bool:
 def _recur_like_codes(distinct: np.ndarray, n: int) -> bool:
     """Whether n whole numbers keep coming back to a few scattered values. Amounts recur if they are close or round."""
     is_scattered = distinct.min() >= 0 and np.median(np.diff(np.sort(distinct))) >= CODE_GAP
-    return bool(RECURRING * len(distinct) <= n and is_scattered and np.isin(distinct % 10, (0, 5, 9)).mean() < 2 / 3)
+    return bool(RECURRING * len(distinct) <= n and is_scattered and not _are_round(distinct))
+
+
+def _are_round(distinct: np.ndarray) -> bool:
+    """Whether most whole numbers end as prices do. By chance, three in ten would."""
+    return bool(np.isin(distinct % 10, (0, 5, 9)).mean() >= 2 / 3)
 
 
 def _keeps_time(values: np.ndarray) -> bool:
@@ -180,7 +185,7 @@ def _labels(
         if counts_up or low >= 1e6 or is_long or _recur_like_codes(distinct, len(some)):
             return Guess("id", "serial numbers, going by the name", "measure")
     if (noun := " ".join(words)) in _PEOPLE | _THINGS:
-        recurs = RECURRING * len(distinct) <= len(some)
+        recurs = 2 * len(distinct) <= len(some) and not _are_round(distinct)
         if (is_long and (recurs or noun in _PEOPLE)) or _recur_like_codes(distinct, len(some)):
             return Guess("id", "codes, going by the name", "measure")
     unnamed = first and " ".join(words) in ("column 1", "unnamed 0")
