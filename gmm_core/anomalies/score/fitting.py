@@ -169,8 +169,8 @@ def _fit_ensemble(
 
     def fit_misfit(ranks: bool) -> Misfit:
         folds, outside = deal(rng)
-        fits = (fit_factors(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside)
-        return Misfit(tuple(fits), folds, ranks)
+        samples = [(views[ranks][rows], None if weights is None else weights[rows]) for rows in outside]
+        return Misfit(tuple(each(lambda sample: fit_factors(*sample), samples)), folds, ranks)
 
     tasks = list(zip(designs, rng.spawn(len(designs)), strict=True))
     fitted = tuple(each(fit_member, tasks[::-1])[::-1])  # the longest first

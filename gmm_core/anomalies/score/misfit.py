@@ -29,7 +29,7 @@ LEAST_ERROR = 1e-3  # standard deviations. Keeps its log finite
 LEAST_STEP = 0.15  # its log in a table of some hundreds of normal columns
 FITTED_STEPS = 2.0  # beyond the median, up to which a row is fitted
 COMMON = 0.01  # of the rows. Fewer wrong cells in a column cannot hide each other
-FREE_STEPS = 2.5  # beyond the median, at which the score is zero
+FREE_STEPS = 3.0  # beyond the median, at which the score is zero
 RISE = 2.0  # of the score for each further step, in times the detailed members' knee
 
 
@@ -98,11 +98,8 @@ def fit_factors(values: np.ndarray, weights: np.ndarray | None) -> Factors:
     """
     (n, d), missing = values.shape, np.isnan(values)
     weights, filled = np.ones(n) if weights is None else weights, np.where(missing, 0.0, values)
-    floor, gappy = (
-        LEAST_NOISE + SHORTAGE * min(d, MOST_FACTORS) / n + tie_ridges(values) + _skew_ridges(filled),
-        missing.any(),
-    )
-    kept, noise, data = weights, filled.var(0) + floor, Data(filled)
+    floor = LEAST_NOISE + SHORTAGE * min(d, MOST_FACTORS) / n + tie_ridges(values) + _skew_ridges(filled)
+    kept, noise, data, gappy = weights, filled.var(0) + floor, Data(filled), missing.any()
     axes = np.linalg.qr(filled[: min(MOST_FACTORS, d - 1)].T)[0]
     for done in range(1, ROUNDS + 1):
         shares, scale = kept / kept.sum(), np.sqrt(noise)[:, None]
