@@ -109,3 +109,26 @@ def shapes(rng):
     }[kind]
     values = np.c_[place.real, place.imag, turn.imag * truth][:, : 3 if kind == "links" else 2]
     return pd.DataFrame(values + rng.normal(0, blur, values.shape)).round(3).add_prefix("v"), truth, str(kind)
+
+
+def patches(rng):
+    """Two to thirty discs, bells and bars in two or three columns, of unequal size, each close to a neighbour."""
+    k, d = _between(rng, 2, 30), rng.choice([2, 2, 2, 3])
+    n, forms = _between(rng, max(40 * k, 120), 7000), rng.choice(["round", "round", "tilted", "flat", "disc"], 2)
+    uneven, gap = rng.choice([0.0, 0.0, 0.5, 1.2]), rng.uniform(1.7, 3.2)
+    shares, radii = np.exp(uneven * rng.normal(size=k)), np.exp(0.3 * uneven * rng.normal(size=k))
+    centres = np.zeros((1, d))
+    while (j := len(centres)) < k:
+        way, beside = rng.normal(size=d), rng.integers(j)
+        place = centres[beside] + way / np.linalg.norm(way) * gap * (radii[j] + radii[beside]) * rng.uniform(1, 1.6)
+        if (np.linalg.norm(centres - place, axis=1) >= gap * (radii[j] + radii[:j])).all():
+            centres = np.vstack([centres, place])
+    truth = np.arange(k).repeat(np.maximum(n * shares / shares.sum(), 15).astype(int))
+    values = centres[truth]
+    for j in range(k):
+        form, rows = rng.choice(forms), np.sum(truth == j)
+        noise = _noise(rng, form, rows, d)
+        if form == "disc":
+            noise *= gap * 0.9 * rng.random((rows, 1)) ** (1 / d) / np.linalg.norm(noise, axis=1, keepdims=True)
+        values[truth == j] += radii[j] * noise
+    return pd.DataFrame(values).round(3).add_prefix("v"), truth, " ".join(forms)
