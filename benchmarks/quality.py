@@ -36,6 +36,10 @@ def scores(frame, truth):
     return ours, adjusted_rand_score(truth, by_silhouette(frame)), found.evidence != "none"
 
 
+def drawn(kind, count, part):
+    return (kind(np.random.default_rng([SEEDS[part], i]))[:2] for i in range(count))
+
+
 def labelled(folder):
     for path in sorted(folder.glob("*.csv")):
         frame = pd.read_csv(path)
@@ -49,16 +53,17 @@ def main():
     parser.add_argument("--tables", type=int, default=120)
     args = parser.parse_args()
 
-    def drawn(kind, count):
-        return (kind(np.random.default_rng([SEEDS[args.part], i]))[:2] for i in range(count))
-
-    kinds = {"Convex groups": drawn(tables.groups, args.tables), "Curves": drawn(tables.shapes, args.tables // 3)}
+    kinds = {
+        "Convex groups": drawn(tables.groups, args.tables, args.part),
+        "Patches": drawn(tables.patches, args.tables // 3, args.part),
+        "Curves": drawn(tables.shapes, args.tables // 3, args.part),
+    }
     heading("Known groups", "Tables", "Number", "Mean ARI", "k-means by silhouette", "Called groups")
     for name, sets in (kinds | {folder.name: labelled(folder) for folder in args.folders}).items():
         if found := [scores(*pair) for pair in sets]:
             ours, theirs, claimed = np.mean(found, 0)
             line(name, len(found), f"{ours:.3f}", f"{theirs:.3f}", f"{claimed:.0%}")
-    claims = sum(fit_segments(frame).evidence != "none" for frame, _ in drawn(tables.cloud, args.tables))
+    claims = sum(fit_segments(frame).evidence != "none" for frame, _ in drawn(tables.cloud, args.tables, args.part))
     print(f"\nGroups were claimed in {claims} of {args.tables} single clouds.")
 
 

@@ -132,3 +132,13 @@ def patches(rng):
             noise *= gap * 0.9 * rng.random((rows, 1)) ** (1 / d) / np.linalg.norm(noise, axis=1, keepdims=True)
         values[truth == j] += radii[j] * noise
     return pd.DataFrame(values).round(3).add_prefix("v"), truth, " ".join(forms)
+
+
+def part_of(rng, frame, truth):
+    """Two to five of a labelled table's classes, in some of its rows and most of its columns."""
+    classes, sizes = np.unique(truth, return_counts=True)
+    classes = rng.permutation(classes[sizes >= min(15, np.sort(sizes)[-2])])[: rng.integers(2, 6)]
+    rows = rng.permutation(np.flatnonzero(np.isin(truth, classes)))
+    rows = rows[: min(_between(rng, 80, 1200), int(0.9 * len(rows)))]
+    columns = rng.permutation(frame.shape[1])[: np.clip(int(frame.shape[1] * rng.uniform(0.6, 1.1)), 4, 40)]
+    return frame.iloc[rows, columns].reset_index(drop=True), np.asarray(truth)[rows]

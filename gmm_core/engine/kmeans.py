@@ -29,6 +29,11 @@ def indicators(data: Data) -> np.ndarray:
     return np.where(codes < 0, np.nan, codes == np.concatenate([[], *map(np.arange, data.levels)]))
 
 
+def as_points(data: Data) -> Data:
+    """The rows with their categories as indicators, so that distances can be taken."""
+    return Data(np.hstack([data.values, indicators(data)]), weights=data.weights) if data.levels else data
+
+
 def seeded(points: Data, k: int, rng: np.random.Generator, middle: np.ndarray | float = 0.0) -> np.ndarray:
     """k-means++ centres (K, d), with `middle` in the gaps."""
     centres = np.zeros((k, points.d)) + middle
@@ -51,8 +56,7 @@ def kmeans(
     data: Data, k: int, seed: int | None = 0, n_init: int = 10, max_iter: int = 300, tol: float = 1e-6
 ) -> Clustering:
     """The best of n_init runs, largest cluster first. `tol` is relative to the columns' mean variance."""
-    if data.levels:
-        data = Data(np.hstack([data.values, indicators(data)]), weights=data.weights)
+    data = as_points(data)
     sample = thin(data, canonical_order(data), SAMPLE_ROWS)
     whole = lloyd(sample, np.zeros((1, data.d)), 1)
     tol *= whole.inertia / (whole.sizes[0] * data.d)

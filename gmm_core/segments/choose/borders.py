@@ -36,6 +36,7 @@ class Borders:
     labels: np.ndarray  # (n,) each row's component
     pairs: np.ndarray  # (m, 2) neighbouring components, which link them all
     grades: np.ndarray  # (m,) a `Border` for each, or -1 for a component that is too small to stand alone
+    bells: float  # the least log Bayes factor, among the pairs, of two bells against one cloud
 
     def joined(self, k: int, least: int) -> tuple[int, ...]:
         """The segment of each of k components, when those with a border weaker than `least` are joined."""
@@ -44,10 +45,12 @@ class Borders:
             segment_of[segment_of == segment_of[b]] = segment_of[a]
         return tuple(np.unique(segment_of, return_inverse=True)[1].tolist())
 
-    def weakest(self, segment_of: tuple[int, ...]) -> Border:
-        """Of the borders between segments."""
-        sides = np.array(segment_of)[self.pairs]
-        return Border(max(self.grades[sides[:, 0] != sides[:, 1]].min(initial=Border.VALLEY), 0))
+    def weakest(self, segment_of: tuple[int, ...]) -> np.ndarray:
+        """Each segment's weakest border with another (K,)."""
+        sides, weakest = np.array(segment_of)[self.pairs], np.full(max(segment_of) + 1, int(Border.VALLEY))
+        between = sides[:, 0] != sides[:, 1]
+        np.minimum.at(weakest, sides[between], np.maximum(self.grades[between, None], 0))
+        return weakest
 
 
 class Judge:
@@ -57,6 +60,8 @@ class Judge:
         self.rows, missing = rows, np.isnan(rows.values)
         self.missing = missing.astype(np.float32) if missing.any() else None
         self.values = leading_factors(rows.values, FACTORS).filled(rows.values) if missing.any() else rows.values
+        self.starts = np.cumsum((0, *rows.levels))  # of each category's levels
+        self.slots = np.where(rows.codes < 0, self.starts[-1], rows.codes + self.starts[:-1])  # missing comes last
         self.chances: np.ndarray = np.random.default_rng(1).random(size=(rows.n,))
         self.noise: np.ndarray = np.random.default_rng(0).standard_normal((rows.n,))
 
@@ -65,11 +70,15 @@ class Judge:
         labels = shares.argmax(1)
         sizes = np.bincount(labels, minlength=mixture.k)
         pairs, attached = _neighbours(shares, mixture, sizes >= min(LEAST_ROWS, sizes.max()))
-        grades = self._grades(mixture, shares, pairs) if len(pairs) else np.zeros(0)
-        return Borders(labels, np.vstack([pairs, attached]), np.r_[grades, [-1] * len(attached)].astype(int))
+        grades, bells = self._grades(mixture, shares, pairs) if len(pairs) else (np.zeros(0), np.zeros(0))
+        grades, least = np.r_[grades, [-1] * len(attached)].astype(int), bells.min(initial=np.inf)
+        return Borders(labels, np.vstack([pairs, attached]), grades, -np.inf if len(attached) else float(least))
 
-    def _grades(self, mixture: Mixture, shares: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        """A pair's rows are drawn by their probabilities: a third component that took all of some would cut a gap."""
+    def _grades(self, mixture: Mixture, shares: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's grade, and its log Bayes factor of two bells.
+
+        A pair's rows are drawn by their probabilities: a third component that took all of some would cut a gap.
+        """
         labels, drawn = shares.argmax(1), (shares.cumsum(1)[:, :-1] < self.chances[:, None]).sum(1)
         members, own = ([np.flatnonzero(each == k) for k in range(mixture.k)] for each in (labels, drawn))
         sizes = np.array([len(rows) for rows in members])[pairs]
@@ -97,7 +106,7 @@ class Judge:
             for i in np.flatnonzero(close & (sizes.min(1) > 3 * mixture.d)):
                 if self._crossing(mixture, pairs[i], row[pair == i]) > SURE:
                     grades[i] = Border.VALLEY
-        return grades
+        return grades, np.where(apart, bells, -np.inf)
 
     def _places(
         self, members: list[np.ndarray], pairs: np.ndarray, sizes: np.ndarray, row: np.ndarray, side: np.ndarray
@@ -119,10 +128,8 @@ class Judge:
                 usual = _moments(lost, weights, pair, len(pairs))[1]
                 weights[lost > np.maximum(MOST_MISSING, usual[pair])] = 0.0
         if self.rows.levels:
-            odds, blur, freedom = _level_odds(self.rows, members, pairs)
-            starts = np.cumsum((0, *self.rows.levels))
-            slots = np.where(self.rows.codes < 0, starts[-1], self.rows.codes + starts[:-1])
-            places += odds[pair[:, None], slots[row]].sum(1) + blur[pair] * self.noise[row]
+            odds, blur, freedom = _level_odds(self.slots, self.starts, members, pairs)
+            places += odds[pair[:, None], self.slots[row]].sum(1) + blur[pair] * self.noise[row]
             optimism += freedom * scarcity
         return places + optimism[pair] * (0.5 - side % 2), weights
 
@@ -183,28 +190,28 @@ def _discriminants(
     return directions, directions * apart, freedom, freedom
 
 
-def _level_odds(rows: Data, members: list[np.ndarray], pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _level_odds(
+    slots: np.ndarray, starts: np.ndarray, members: list[np.ndarray], pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What each level adds to each pair's log odds (m, all levels + 1), the noise to add, and the degrees of freedom.
 
     A segment must be more than one category said again, so the most telling category is left out. The noise is as
     large as the next one, and so fills the steps that the levels would leave.
     """
-    starts = np.cumsum((0, *rows.levels))
-    slots = np.where(rows.codes < 0, starts[-1], rows.codes + starts[:-1])
     counts = np.array([np.bincount(slots[own].ravel(), minlength=starts[-1] + 1)[:-1] for own in members])[pairs]
 
     def by_category(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, starts[:-1], -1)
 
     def by_level(values: np.ndarray) -> np.ndarray:
-        return values.repeat(rows.levels, -1)
+        return values.repeat(np.diff(starts), -1)
 
     both = (counts.sum(1) + 1e-9) / by_level(by_category(counts.sum(1) + 1e-9))
     chances = (counts + 2 * both[:, None]) / (by_level(by_category(counts)) + 2)  # as if with two rows of the pair
     odds = np.log(chances[:, 1] / chances[:, 0])
     odds -= by_level(by_category(both * odds))
     spreads = np.sqrt(by_category(both * odds**2))
-    kept = np.arange(len(rows.levels)) != spreads.argmax(1)[:, None]
+    kept = np.arange(slots.shape[1]) != spreads.argmax(1)[:, None]
     freedom = ((by_category(1 * (counts.sum(1) > 0)) - 1) * kept).sum(1)
     return np.pad(odds * by_level(kept), ((0, 0), (0, 1))), (spreads * kept).max(1), np.maximum(freedom, 0)
 

@@ -139,10 +139,6 @@ class Pool:
         bics = self.sound
         return {c.shape: c for c in sorted(bics, key=lambda c: -bics[c])}
 
-    def gains(self) -> dict[Candidate, float]:
-        """How far each sound fit has come from the worst single component to the lowest BIC, from 0 to 1."""
-        return gain_shares(self.sound, max)
-
     def shortfall(self, candidate: Candidate) -> str:
         """Why the sample cannot bear a candidate, or nothing."""
         searcher = self.searcher(candidate.shape)

@@ -9,14 +9,15 @@ from gmm_core.engine.threads import each
 from gmm_core.errors import InputError
 from gmm_core.segments.agreement import adjusted_rands
 from gmm_core.segments.choose.borders import Border, Judge
-from gmm_core.segments.choose.partitions import Partition, consensus, holds_groups, partitions_of, ratings, trusted
+from gmm_core.segments.choose.evidence import shows_groups, trusted
+from gmm_core.segments.choose.partitions import Partition, partitions_of
 from gmm_core.segments.choose.pool import TIERS, USUAL, Candidate, Pool
+from gmm_core.segments.choose.rating import Rater
 from gmm_core.segments.choose.tiers import tier_count, tiers
 
 SAME = 0.95  # an adjusted Rand index
 ENOUGH_ROWS = 1000
-CURVES = 3  # columns. In so few, rival partitions are pieces of rings and ribbons, which a plain cut cannot follow
-DECIDED, RESEMBLES = 0.7, 0.2  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
+DECIDED, RESEMBLES = 0.68, 0.2  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
 
 
 class Chooser:
@@ -30,8 +31,10 @@ class Chooser:
         judged = [c for c in bics if c.k > 1 and (c.k <= min(lowest[c.shape].k + 1, USUAL) or c == lowest[c.shape])]
         self.partitions = [p for found in each(self._divisions, judged) for p in found]
         self._trusted = trusted(pool)
-        witnesses = [p for p in self.partitions if p.candidate in self._trusted]
-        self.has_groups = bool(witnesses) and holds_groups(witnesses, self.ranked[0])
+        self.rater = Rater(pool, self.partitions)
+        self.has_groups = any(
+            shows_groups(p, self.rater.mixing) for p in self.partitions if p.candidate in self._trusted
+        )
 
     def _divisions(self, candidate: Candidate, pool: Pool | None = None) -> list[Partition]:
         """Those of a fit's partitions that have two or more segments, and rows in each."""
@@ -43,18 +46,13 @@ class Chooser:
         return partitions_of(candidate, mixture, judge.borders(mixture))
 
     @cached_property
-    def _rated(self) -> tuple[list[Partition], np.ndarray]:
-        return self._ranked(self.partitions, self.pool)
+    def _rated(self) -> tuple[list[Partition], float]:
+        return self.rater.ranked(self.partitions, self.pool)
 
     @property
     def ranked(self) -> list[Partition]:
         """The best first."""
         return self._rated[0]
-
-    def _ranked(self, partitions: Sequence[Partition], pool: Pool) -> tuple[list[Partition], np.ndarray]:
-        rated = ratings(partitions, self.partitions or partitions, pool.gains()) if partitions else np.zeros(0)
-        order = np.argsort(-rated, kind="stable")
-        return [partitions[i] for i in order], rated[order]
 
     @cached_property
     def recommended(self) -> Partition:
@@ -62,29 +60,32 @@ class Chooser:
             return self._simplest(self.ranked)
         k = tier_count(self.pool.sample, self.pool.seed) if self.cuts else 1
         cut = self._tiers(k) if k > 1 else self._single()
-        if self.has_groups and adjusted_rands([cut.labels], [self.ranked[0].labels])[0, 0] < RESEMBLES:
+        if self.has_groups and not self._serves(cut):
             return self._simplest(self.ranked)
         return cut
 
     @staticmethod
     def _simplest(ranked: Sequence[Partition]) -> Partition:
-        """Of the partitions that are as good as the same as the first, that with the fewest components."""
-        best = ranked[0]
-        peers = [p for p in ranked if p.k == best.k and p.weakest >= min(best.weakest, Border.DIP)]
-        alike = adjusted_rands([best.labels], [p.labels for p in peers])[0]
-        return min((p for p, index in zip(peers, alike, strict=True) if index >= SAME), key=lambda p: p.candidate.k)
+        """Of the partitions that are as good as the same as the first, that with firm borders and few components."""
+        peers = [p for p in ranked if p.k == ranked[0].k]
+        alike = adjusted_rands([ranked[0].labels], [p.labels for p in peers])[0]
+        same = (p for p, index in zip(peers, alike, strict=True) if index >= SAME)
+        return min(same, key=lambda p: (-min(p.weakest, Border.DIP), p.candidate.k))
 
     def _undecided(self) -> bool:
         """Whether unlike partitions rate about the same, though the rows are enough for a real one to stand out.
 
-        Which of them leads is then a matter of chance, and a plain cut that resembles it serves better.
+        Which of them leads is then a matter of chance, and a plain cut that resembles it serves better. It cannot follow
+        curves, though.
         """
-        sample, best = self.pool.sample, self.ranked[0]
-        if best.plain and best.weakest == Border.VALLEY:
+        return self.pool.sample.n >= ENOUGH_ROWS and not self.rater.curved and self._rated[1] < DECIDED
+
+    def _serves(self, cut: Partition) -> bool:
+        """Whether a plain cut resembles the best partition, and hides none of the valleys between its components."""
+        best = self.ranked[0]
+        if best.plain and best.weakest == Border.VALLEY and best.k > cut.k:
             return False
-        if sample.n < ENOUGH_ROWS or sample.d + len(sample.levels) <= CURVES:
-            return False
-        return consensus(*self._rated) < DECIDED
+        return adjusted_rands([cut.labels], [best.labels])[0, 0] >= RESEMBLES
 
     def _single(self) -> Partition:
         bics = self.pool.sound
@@ -112,7 +113,7 @@ class Chooser:
         found = dict.fromkeys(p for p in self.partitions if p.k == k)
         known = {p.candidate for p in self.partitions}
         found |= dict.fromkeys(p for c in sound if c not in known for p in self._divisions(c, pool) if p.k == k)
-        ranked = self._ranked(list(found), pool)[0]
+        ranked = self.rater.ranked(list(found), pool)[0]
         likely = bool(ranked) and ranked[0].weakest >= Border.LIKELY and ranked[0].candidate in self._trusted
         if ranked and (self.has_groups or likely or not self.cuts):
             return self._simplest(ranked)
