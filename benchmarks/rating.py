@@ -3,8 +3,8 @@
 python -m benchmarks.rating [FOLDER ...]
 
 The weights maximise the mean ARI of a partition that is drawn by its rating. The tables are the part `set` of the
-generated ones, and each labelled file in the folders, whole and as random parts. Each kind weighs the same. A table is
-scored with weights that were fitted without it, and without other parts of its file.
+generated ones, and each labelled file in the folders, whole and as random parts. Each folder or kind weighs the same. A
+table is scored with weights that were fitted without it, and without other parts of its file.
 """
 
 import sys
@@ -51,10 +51,10 @@ def fitted(cases, kept):
 
 
 def main():
-    files, rng = [pair for folder in sys.argv[1:] for pair in labelled(Path(folder))], np.random.default_rng(0)
-    kinds = {
-        "Files": enumerate(files),
-        "Their parts": ((i, tables.part_of(rng, *pair)) for i, pair in enumerate(files) for _ in range(PARTS)),
+    folders, rng = {path.name: list(labelled(path)) for path in map(Path, sys.argv[1:])}, np.random.default_rng(0)
+    files = [each for pairs in folders.values() for each in enumerate(pairs)]
+    kinds = {name: enumerate(pairs) for name, pairs in folders.items()} | {
+        "Their parts": ((i, tables.part_of(rng, *pair)) for i, pair in files for _ in range(PARTS)),
         "Convex groups": enumerate(drawn(tables.groups, 160, "set")),
         "Patches": enumerate(drawn(tables.patches, 80, "set")),
         "Curves": enumerate(drawn(tables.shapes, 60, "set")),

@@ -26,6 +26,7 @@ MOST_FACTORED = 500  # columns. A model file could not hold the covariances of m
 COUNTS = (*range(1, 13), 14, 17, 20, 24, 29, 35, 42, 50, 60)  # of components. Spare ones are joined again
 PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it is stopped
 USUAL = 8  # counts up to this are all judged
+CURVES = 3  # columns. Only in so few do the rows trace rings and ribbons, which take many plain components to follow
 CONTENDING = 0.7  # of the best gain. A shape with less gets fewer starts, and no more components than the best one
 TOL = 2e-4  # of the log-likelihood a row: under one unit of BIC on a sample
 ROWS_EACH = 8  # on average. Components of fewer rows are narrow by chance, and BIC takes that for a gain
@@ -160,7 +161,10 @@ class Pool:
                 continue
             lowest, gains = self.lowest(), gain_shares(bics, min)
             trailing = {shape for shape, c in lowest.items() if gains[c] < CONTENDING}
-            enough = k >= min(min(bics, key=bics.__getitem__).k + PATIENCE, USUAL)
+            leader = min(bics, key=bics.__getitem__)
+            if k >= USUAL and leader.k <= COUNTS[i - 2 * PATIENCE] and self.sample.d > CURVES:
+                break  # the other shapes would only cut its groups into ever more pieces
+            enough = k >= min(leader.k + PATIENCE, USUAL)
             rising = [c.shape for c in map(lowest.get, going) if c and c.k > COUNTS[i - PATIENCE]]
             if not (going := [shape for shape in rising if not (enough and shape in trailing)]):
                 break

@@ -7,13 +7,12 @@ import numpy as np
 from gmm_core.engine.kmeans import as_points
 from gmm_core.segments.agreement import adjusted_rands
 from gmm_core.segments.choose.partitions import Partition
-from gmm_core.segments.choose.pool import Candidate, Pool, gain_shares
+from gmm_core.segments.choose.pool import CURVES, Candidate, Pool, gain_shares
 
 # A partition's rating is the sum of its terms times these weights, and counts as a log chance that it is the true one.
 # `python -m benchmarks.rating` fits them, and shows what leaving out each term costs.
 WEIGHTS = {"gain": 19.2, "agreement": 3.3, "detail": 1.9, "doubt": -2.6, "plain": 3.1, "mixing": -1.6}
 MOST_COMPARED = 1024  # rows
-CURVES = 3  # columns. Only in so few do the rows trace rings and ribbons, which their nearest others then follow
 NEAREST = 5  # rows
 LEAST_AGREEMENT, STRAY_ROWS = 0.01, 2  # keep logs finite. No mixing among few rows shows less than none among many
 
@@ -53,12 +52,12 @@ class Rater:
     def ranked(self, partitions: Sequence[Partition], pool: Pool) -> tuple[list[Partition], float]:
         """The best first, and their consensus: the highest adjusted Rand index that any has with all, on average.
 
-        That average goes by their chances, with the ratings halved so that one lucky fit does not decide it.
+        That average goes by their chances, with a third of each rating so that one lucky fit does not decide it.
         """
         if not partitions:
             return [], 0.0
         ratings = self.terms(partitions, pool) @ list(WEIGHTS.values())
-        consensus = np.average(self._alike(partitions, partitions), 1, np.exp((ratings - ratings.max()) / 2)).max()
+        consensus = np.average(self._alike(partitions, partitions), 1, np.exp((ratings - ratings.max()) / 3)).max()
         return [partitions[i] for i in np.argsort(-ratings, kind="stable")], float(consensus)
 
     def _alike(self, firsts: Sequence[Partition], seconds: Sequence[Partition]) -> np.ndarray:
