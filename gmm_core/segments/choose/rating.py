@@ -11,7 +11,7 @@ from gmm_core.segments.choose.pool import CURVES, Candidate, Pool, gain_shares
 
 # A partition's rating is the sum of its terms times these weights, and counts as a log chance that it is the true one.
 # `python -m benchmarks.rating` fits them, and shows what leaving out each term costs.
-WEIGHTS = {"gain": 19.2, "agreement": 3.3, "detail": 1.9, "doubt": -2.6, "plain": 3.1, "mixing": -1.6}
+WEIGHTS = {"gain": 18.4, "agreement": 3.0, "detail": 2.5, "doubt": -3.1, "plain": 3.2, "mixing": -1.6}
 MOST_COMPARED = 1024  # rows
 NEAREST = 5  # rows
 LEAST_AGREEMENT, STRAY_ROWS = 0.01, 2  # keep logs finite. No mixing among few rows shows less than none among many
