@@ -62,6 +62,11 @@ def find_fault(mixture: Mixture, guard: Guard, rows: float) -> Fault | None:
         return Fault("too few rows", k, counts[k])
     if d == 0:
         return None
+    if mixture.dof is not None and mixture.k > 1:
+        # Heavy tails can hold all the other rows of a component that shrinks onto one (Kent and Tyler 1991).
+        room = counts * mixture.dof / (mixture.dof + d)
+        if room.min() < 1:
+            return Fault("too few rows", int(room.argmin()), counts[room.argmin()])
     try:
         factors = None if mixture.width == 1 else np.linalg.cholesky(mixture.spreads)
     except np.linalg.LinAlgError:

@@ -96,25 +96,21 @@ def merged(mixture: Mixture, k: int) -> Mixture:
     return mixture
 
 
-def traded(mixture: Mixture, doubled: Mixture, count: int) -> list[Mixture]:
+def traded(mixture: Mixture, doubled: Mixture) -> list[Mixture]:
     """Join the two components that overlap most, and replace another by its halves in `doubled`, K and K apart.
 
-    One start for each of the `count` components whose halves lie farthest apart (after Ueda et al. 2000). Unlike
+    That is the one whose halves lie farthest apart (after Ueda et al. 2000), so two components give no start. Unlike
     `merged`, this ignores their sizes, and so parts two small groups at the expense of a large one that is cut in two.
     """
     k, (a, b) = mixture.k, _near_pairs(mixture)
     pair = _apart(mixture, a, b).argmin(0, keepdims=True)
-    others = np.setdiff1d(np.arange(k), [a[pair], b[pair]])
-    starts = []
-    for j in others[np.argsort(-_apart(doubled, others, others + k), kind="stable")[:count]]:
-        lines = [
-            mixture.table[others[others != j]],
-            doubled.table[[j, j + k]],
-            _joined(mixture, a[pair], b[pair]).table,
-        ]
-        starts.append(mixture.with_table(np.vstack(lines)))
-        starts[-1].weights[:] /= starts[-1].weights.sum()
-    return starts
+    if not len(others := np.setdiff1d(np.arange(k), [a[pair], b[pair]])):
+        return []
+    j = others[_apart(doubled, others, others + k).argmax()]
+    lines = [mixture.table[others[others != j]], doubled.table[[j, j + k]], _joined(mixture, a[pair], b[pair]).table]
+    start = mixture.with_table(np.vstack(lines))
+    start.weights[:] /= start.weights.sum()
+    return [start]
 
 
 def _apart(mixture: Mixture, a: np.ndarray, b: np.ndarray) -> np.ndarray:

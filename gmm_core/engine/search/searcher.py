@@ -183,7 +183,7 @@ class Searcher:
                 moves.split(mixture, np.arange(mixture.k), axis, rng), max_iter=HEAT, give_up=False
             ).mixture
             starts.append(moves.merged(doubled, mixture.k))
-            starts += moves.traded(mixture, doubled, 1)
+            starts += moves.traded(mixture, doubled)
         return starts
 
     def _best_on_sample(self, k: int, structure: str, n_init: int) -> Fit:

@@ -10,9 +10,6 @@ from gmm_core.segments.choose.pool import Candidate, Pool, gain_shares
 
 TRUSTED = 0.8  # of the best gain. Cruder fits find borders in any cloud that is bent
 UNMIXED = 0.015  # a cut through a thin curve mixes more of the rows than this
-# Times the cube root of the rows: the log Bayes factor that shows groups without a valley. No real cloud has exactly
-# one of the shapes that the bells are tested against, and more rows make more of the difference.
-CLEAR_BELLS = 0.8
 
 
 def trusted(pool: Pool) -> set[Candidate]:
@@ -29,8 +26,6 @@ def trusted(pool: Pool) -> set[Candidate]:
 
 def shows_groups(partition: Partition, mixing: Callable[[Partition], float]) -> bool:
     """Whether the segments have valleys between them, or are clear bells, or have dips and hardly touch."""
-    if partition.weakest == Border.VALLEY:
-        return True
-    if partition.plain and partition.bells >= CLEAR_BELLS * len(partition.labels) ** (1 / 3):
+    if partition.weakest == Border.VALLEY or partition.clear_bells:
         return True
     return partition.weakest == Border.DIP and mixing(partition) <= UNMIXED

@@ -9,6 +9,10 @@ from gmm_core.segments.choose.borders import Border, Borders
 from gmm_core.segments.choose.pool import Candidate
 from gmm_core.segments.model import segment_sums
 
+# Times the cube root of the rows: the log Bayes factor that shows groups without a valley. No real cloud has exactly
+# one of the shapes that the bells are tested against, and more rows make more of the difference.
+CLEAR_BELLS = 0.8
+
 
 @dataclass(frozen=True)
 class Partition:
@@ -31,6 +35,11 @@ class Partition:
     def plain(self) -> bool:
         """Whether each segment is one component."""
         return self.k == self.candidate.k
+
+    @property
+    def clear_bells(self) -> bool:
+        """Whether each segment is one bell, which stands clearly apart from its neighbours."""
+        return self.plain and self.bells >= CLEAR_BELLS * len(self.labels) ** (1 / 3)
 
     def likeliest(self, responsibilities: np.ndarray) -> np.ndarray:
         """The segment of each row, from its components' probabilities (n, components)."""

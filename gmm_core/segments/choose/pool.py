@@ -26,6 +26,7 @@ MOST_FACTORED = 500  # columns. A model file could not hold the covariances of m
 COUNTS = (*range(1, 13), 14, 17, 20, 24, 29, 35, 42, 50, 60)  # of components. Spare ones are joined again
 PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it is stopped
 USUAL = 8  # counts up to this are all judged
+SPLITS = 4  # of the largest components, each split in turn for a start with one more among many
 CURVES = 3  # columns. Only in so few do the rows trace rings and ribbons, which take many plain components to follow
 CONTENDING = 0.7  # of the best gain. A shape with less gets fewer starts, and no more components than the best one
 TOL = 2e-4  # of the log-likelihood a row: under one unit of BIC on a sample
@@ -170,6 +171,7 @@ class Pool:
                 break
         progress(0.9, "Looking for better fits")
         each(self._improve, [c for shape, c in self.lowest().items() if shape not in trailing], self._threaded)
+        self.fits = dict(sorted(self.fits.items(), key=lambda item: (item[0].k, self.shapes.index(item[0].shape))))
 
     def fit(self, candidates: Sequence[Candidate], trailing: Container[Shape] = ()) -> None:
         """Fit those that are possible and new. They must be of different shapes, since each starts from its own."""
@@ -197,10 +199,21 @@ class Pool:
         return searcher.race(starts)
 
     def _improve(self, best: Candidate) -> None:
-        """Shake the best fit, and try each smaller one again from the one above it."""
+        """Shake the best fit, try the counts that were skipped beside it, and try each smaller fit again."""
         searcher = self.searcher(best.shape)
         self.fits[best] = searcher.improved(self.fits[best], searcher.rng(best.k, 1), 2)
+        best = self._walked(self._walked(best, -1), 1)
         above = self.fits[best]
         for k in range(min(best.k - 1, USUAL), 1, -1):
             if (smaller := Candidate(k, best.shape)) in self.fits:
                 above = self.fits[smaller] = searcher.race([moves.merged(above.mixture, k)], holder=self.fits[smaller])
+
+    def _walked(self, best: Candidate, step: int) -> Candidate:
+        """Take away a component, or add one, through the counts that the climb skips, while that lowers the BIC."""
+        searcher, near = self.searcher(best.shape), best._replace(k=best.k + step)
+        if near.k in COUNTS or not 0 < near.k < COUNTS[-1] or near in self.fits:
+            return best
+        mixture, rng = self.fits[best].mixture, searcher.rng(near.k)
+        starts = [moves.merged(mixture, near.k)] if step < 0 else searcher.grown(mixture, rng, SPLITS, False)
+        self.fits[near] = searcher.race(starts)
+        return best if self.fits[near].fault or self.bic(near) > self.bic(best) else self._walked(near, step)

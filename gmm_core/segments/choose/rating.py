@@ -43,7 +43,7 @@ class Rater:
             "gain": [gains[p.candidate] for p in partitions],
             "agreement": np.log(np.maximum(agreement, LEAST_AGREEMENT)),
             "detail": np.log([_entropy(p.labels) for p in partitions]),
-            "doubt": [p.doubt for p in partitions],
+            "doubt": [p.doubt / 2 if p.clear_bells else p.doubt for p in partitions],
             "plain": [p.plain for p in partitions],
             "mixing": np.log(mixing),
         }
@@ -72,7 +72,7 @@ def _entropy(labels: np.ndarray) -> float:
 def _gains(pool: Pool) -> dict[Candidate, float]:
     """How far each fit's BIC has come, from 0 to 1: the mean of that among all fits and among those of its shape."""
     bics = pool.sound
-    overall, own = gain_shares(bics, max), {}
+    overall, own = gain_shares(bics, max), dict[Candidate, float]()
     for shape in {c.shape for c in bics}:
         own |= gain_shares({c: bic for c, bic in bics.items() if c.shape == shape}, max)
     return {c: (overall[c] + own[c]) / 2 for c in bics}

@@ -75,8 +75,8 @@ class Chooser:
     def _undecided(self) -> bool:
         """Whether unlike partitions rate about the same, though the rows are enough for a real one to stand out.
 
-        Which of them leads is then a matter of chance, and a plain cut that resembles it serves better. It cannot follow
-        curves, though.
+        Which of them leads is then a matter of chance, and a plain cut that resembles it serves better, unless the
+        rows may lie on curves.
         """
         return self.pool.sample.n >= ENOUGH_ROWS and not self.rater.curved and self._rated[1] < DECIDED
 
