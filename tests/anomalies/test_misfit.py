@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -48,3 +50,18 @@ def test_the_large_amounts_of_a_skewed_column_are_not_wrong_cells():
     values = np.random.default_rng(0).normal(size=(4000, 60))
     values[:, 0] = np.exp(1.3 * values[:, 0])
     assert AnomalyDetector().fit(values).flags_.mean() < 0.014
+
+
+def test_the_reasons_in_a_wide_table_expect_what_the_related_columns_suggest():
+    values = related(2000, 150)
+    detector, later = AnomalyDetector().fit(values[:1000]), values[1000:]
+    wrong = later[:30].copy()
+    wrong[:, 0] += 12
+    reasons = [*detector.explain(wrong), *detector.explain(later[detector.flag(later)])]
+    rows = np.vstack([later[:30], later[detector.flag(later)]])
+    errors = [
+        float(expected) - row[int(column)]
+        for row, reason in zip(rows, reasons, strict=True)
+        for column, expected in re.findall(r"x(\d+) is \S+ expected about (-?[\d.]+)", reason)
+    ]
+    assert len(errors) >= 25 and np.abs(errors).max() < 5

@@ -52,6 +52,14 @@ class Factors:
         squares, columns = data.unpacked(out).T
         return Worst(np.log(squares) / 2, columns.astype(int))
 
+    def foretold(self, values: np.ndarray) -> np.ndarray:
+        """(n, d): the mean of each gap in `values` (n, d), given the rest of its row."""
+        (d, q), seen = self.loadings.shape, ~np.isnan(values)
+        products = (self.loadings[:, :, None] * self.loadings[:, None]).reshape(d, q * q)
+        precisions = np.eye(q) + (seen @ products).reshape(len(values), q, q)
+        pulls = np.where(seen, (values - self.centre) / self.noise, 0.0) @ self.loadings
+        return self.centre + np.linalg.solve(precisions, pulls[..., None])[..., 0] @ self.loadings.T * self.noise
+
 
 @dataclass(frozen=True, eq=False)
 class Misfit:
@@ -63,9 +71,12 @@ class Misfit:
     knee: float = 0.0
     slope: float = 0.0
 
+    def strangers_to(self, group: int) -> tuple[Factors, ...]:
+        """The models that saw no row of a group."""
+        return self.models if group == NEW else (self.models[self.folds[group]],)
+
     def worst(self, data: Data, group: int) -> Worst:
-        """By the models that saw no row of the group."""
-        found = [model.worst(data) for model in (self.models if group == NEW else [self.models[self.folds[group]]])]
+        found = [model.worst(data) for model in self.strangers_to(group)]
         return Worst(np.mean([own.sizes for own in found], axis=0), found[0].columns)
 
     def score(self, data: Data, group: int) -> np.ndarray:

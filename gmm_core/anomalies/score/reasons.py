@@ -9,6 +9,7 @@ import numpy as np
 from gmm_core.anomalies.score.calibration import Calibration
 from gmm_core.anomalies.score.cells import Cells, by_category
 from gmm_core.anomalies.score.ensemble import Ensemble, batches
+from gmm_core.anomalies.score.misfit import Misfit
 from gmm_core.anomalies.score.scales import by_distance
 from gmm_core.data.phrases import precise
 from gmm_core.engine.chunks import Data
@@ -18,6 +19,7 @@ ORDINARY = 0.01  # a row is explained once the rest of it has a p-value above th
 LEAST_SURPRISE = 1.0
 MOST_SUSPECTS = 16  # that are tried where the mixtures have no correlations: the furthest, and the worst foretold
 TRIAL_CELLS = 2**22
+FORETOLD = 3.0  # standard deviations from a factor model's value, within which a cell agrees with its row
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ def explain(ensemble: Ensemble, calibration: Calibration, cells: Cells) -> Expla
     # A row at the far end of every column's range may have no cell that the others did not lead one to expect.
     more = ensemble.score(cells).detailed - ensemble.score(cells.without(blanks)).detailed < LEAST_SURPRISE
     more[rows] = True
+    more |= _foretold(ensemble, cells, blanks)
     blanks[more] = True
     expected, conditional = _expected_values(ensemble, cells, blanks), np.asarray(~blanks.all(1))
     return Explanation(_confirmed(ensemble, cells, culprits, expected), expected, conditional, more)
@@ -86,6 +89,22 @@ def _oddness(ensemble: Ensemble, cells: Cells) -> np.ndarray:
     return np.column_stack([2.5 * np.log1p(distances**2 / 4), *rarities])
 
 
+def _relating(ensemble: Ensemble) -> Misfit | None:
+    """The factor models, where the mixtures have no correlations and so cannot say what the other cells suggest."""
+    plain = (misfit for misfit in ensemble.misfits if not misfit.by_rank)
+    return next(plain, None) if ensemble.gaps.outline.width == 1 else None
+
+
+def _foretold(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np.ndarray:
+    """(n,): the cells in `blanks` seem odd only to mixtures without correlations, and agree with their row."""
+    misfit, d = _relating(ensemble), len(ensemble.scales)
+    if misfit is None:
+        return np.zeros(len(cells), bool)
+    noise = np.mean([model.noise for model in misfit.models], axis=0) * [scale.spread for scale in ensemble.scales]
+    off = np.abs(cells.values - _expected_values(ensemble, cells, blanks)[:, :d]) > FORETOLD * noise
+    return np.asarray(~(blanks & np.hstack([off, cells.codes >= 0])).any(1))
+
+
 def _expected_values(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np.ndarray:
     """(n, features): for the cells in `blanks`, a measure's conditional mean and a category's likeliest code."""
     d, levels, rest = len(ensemble.scales), ensemble.levels, cells.without(blanks)
@@ -94,7 +113,10 @@ def _expected_values(ensemble: Ensemble, cells: Cells, blanks: np.ndarray) -> np
     for rows in batches(cells):
         data, whole = (Data(by_distance(ensemble.scales, c.values[rows]), c.codes[rows], levels) for c in (rest, cells))
         mixtures = [x for m in ensemble.members if m.detailed for x in m.strangers_to(cells.groups[rows[0]])]
-        means[rows] = np.mean([mixture.filled(data) for mixture in mixtures], axis=0)
+        if misfit := _relating(ensemble):
+            means[rows] = np.mean([x.foretold(data.values) for x in misfit.strangers_to(cells.groups[rows[0]])], axis=0)
+        else:
+            means[rows] = np.mean([mixture.filled(data) for mixture in mixtures], axis=0)
         nearest[rows] = mixtures[0].means[mixtures[0].score(whole).responsibilities.argmax(1)]
         if levels:
             chances = np.sum([x.score(data).responsibilities @ x.probabilities for x in mixtures], axis=0)
