@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gmm_core.anomalies.assessment import Assessment
+from gmm_core.anomalies.assessment import FINDING_P, Assessment
 from gmm_core.anomalies.context.levels import CLIP
 from gmm_core.anomalies.context.setting import Setting
 from gmm_core.anomalies.score.calibration import Calibration
+from gmm_core.anomalies.score.cells import Cells
 from gmm_core.anomalies.score.ensemble import Ensemble
 from gmm_core.anomalies.score.reasons import Explanation, each_cell, explain, sentences, worded
-from gmm_core.anomalies.watch import Fence, Watch
+from gmm_core.anomalies.watch import Fence, Relation, Watch
 from gmm_core.data.prepare.recipe import Recipe, measure_values
 from gmm_core.data.wording import listed
 
@@ -37,16 +38,14 @@ class Explainer:
         for place in np.unique(checks[checks >= 0]):
             check, rows = self.watch.checks[place], np.flatnonzero(checks == place)
             endings = [self._fence_ending(row, check.name) if isinstance(check, Fence) else "" for row in rows.tolist()]
+            if isinstance(check, Relation):
+                endings = self._relation_endings(rows, check.name)
             said = check.words(self.rows.table.take(rows))
             reasons[rows] = [words + ending for words, ending in zip(said, endings, strict=True)]
             at_fault[rows] = places.get(check.name, -1)
         rows = np.flatnonzero(checks < 0)
         if len(rows):
-            found = explain(self.ensemble, self.calibration, self.rows.cells.take(rows))
-            if self.setting:
-                reasons[rows] = [self._in_context(row, found, i) for i, row in enumerate(rows.tolist())]
-            else:
-                reasons[rows] = sentences(found, self._names, lambda i, j: self._pair(rows[i], j, found.expected[i, j]))
+            reasons[rows], found = self._explained(rows, self.rows.cells.take(rows))
             at_fault[rows] = np.array([places[name] for name in self._names])[found.culprits[:, 0]]
         return reasons.tolist(), at_fault
 
@@ -69,6 +68,21 @@ class Explainer:
             return frame.sort_values("surprise", ascending=False, ignore_index=True)
         frame = frame.assign(surprise=surprise, at_fault=np.isin(range(len(expected)), found.culprits))
         return frame.sort_values(["at_fault", "surprise"], ascending=False, ignore_index=True)
+
+    def _explained(self, rows: np.ndarray, cells: Cells) -> tuple[list[str], Explanation]:
+        found = explain(self.ensemble, self.calibration, cells)
+        if self.setting:
+            return [self._in_context(row, found, i) for i, row in enumerate(rows.tolist())], found
+        return sentences(found, self._names, lambda i, j: self._pair(rows[i], j, found.expected[i, j])), found
+
+    def _relation_endings(self, rows: np.ndarray, name: str) -> list[str]:
+        """What is as wrong without the column that breaks a relation. Or a few cents would hide a tenfold amount."""
+        rest = self.rows.cells.take(rows).without(np.tile([own == name for own in self._names], (len(rows), 1)))
+        odd = np.flatnonzero(self.ensemble.score(rest).overall > self.calibration.score_of(np.array([FINDING_P])))
+        endings = np.full(len(rows), "", object)
+        if len(odd):
+            endings[odd] = [f". {words}" for words in self._explained(rows[odd], rest.take(odd))[0]]
+        return endings.tolist()
 
     def _fence_ending(self, row: int, name: str) -> str:
         """What the row's peers have, where the column at fault is judged among them."""

@@ -103,3 +103,16 @@ def test_the_same_slip_made_a_few_times_is_still_a_finding():
     cells[:4] = "1O.5"
     rows = fit_anomalies(pd.DataFrame({"temp": cells})).rows
     assert rows["reason"][:4].eq("temp is '1O.5', which is no number").all()
+
+
+def test_a_few_cents_in_a_relation_do_not_hide_a_tenfold_amount():
+    rng = np.random.default_rng(0)
+    vendor = rng.integers(20, size=1000)
+    net = (np.geomspace(20, 5000, 20)[vendor] * rng.lognormal(0, 0.15, 1000)).round(2)
+    ledger = pd.DataFrame({"vendor": [f"V{v}" for v in vendor], "net": net, "tax": (net / 5).round(2)})
+    tenfold, slip = np.flatnonzero(vendor == 3)[:2]
+    ledger.loc[tenfold, ["net", "tax"]] *= 10
+    ledger.loc[[tenfold, slip], "tax"] += 0.1
+    reasons = fit_anomalies(ledger, given="vendor").rows["reason"]
+    assert " gives " in reasons[tenfold] and "V3 usually has" in reasons[tenfold]
+    assert " gives " in reasons[slip] and "usually" not in reasons[slip]
