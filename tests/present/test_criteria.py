@@ -19,3 +19,9 @@ def test_the_first_answer_follows_the_search():
 def test_the_best_line_ends_where_the_leading_shape_was_stopped():
     chart = criterion_chart(candidates(VVV=[100, 110, 120], EII=[900, 700, 500, 400, 390]))
     assert chart.layer[2].data.sort_values("k")["value"].tolist() == [100, 110, 120]
+
+
+def test_the_first_answer_agrees_with_the_curve_below_it():
+    found = candidates(VVV=[122_200, 116_100, 114_300, 113_500, 113_600, 113_650], EII=[130_000] * 8)
+    assert first_answer(found) == "So far, 4 bells describe the data about as well as any number up to 6."
+    assert not first_answer(found[:0])

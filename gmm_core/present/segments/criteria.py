@@ -11,7 +11,7 @@ from gmm_core.segments.result import Segmentation
 
 CRITERIA = {"bic": "BIC", "icl": "ICL", "aic": "AIC", "cv_log_likelihood": "Cross-validated log-likelihood"}
 NO_CANDIDATES = pd.DataFrame(columns=["n_components", "shape", "status", "bic"])
-MOST_OF_IT = 0.9  # for the first answer only, which no result depends on
+MOST_OF_IT = 0.97  # for the first answer only, which no result depends on
 _BEST, _OTHERS, _ONLY = "Best shape at each K", "Each shape", "Best fit at each K"
 _RINGS = {"Recommended": 5, "Lowest": 2, "In": 9}  # palette slots, by the first word of a mark
 
@@ -27,9 +27,16 @@ def picks(chosen: Segmentation) -> dict[str, tuple[int, str]]:
     }
 
 
+def _best_line(sound: pd.DataFrame, criterion: str) -> pd.DataFrame:
+    """The best fit at each K, up to the count at which the leading shape was stopped: past it are only worse shapes."""
+    ranked = sound.sort_values(criterion, ascending=criterion != "cv_log_likelihood", kind="stable")
+    last = ranked.loc[ranked["shape"].isin(ranked["shape"].iloc[:1]), "n_components"].max()
+    return ranked[ranked["n_components"] <= last].drop_duplicates("n_components")
+
+
 def first_answer(candidates: pd.DataFrame, numeric: bool = True) -> str:
     """What the candidates so far suggest, if anything: the fewest components that get most of the gain in BIC."""
-    best = candidates[candidates["status"] == "ok"].groupby("n_components")["bic"].min()
+    best = _best_line(candidates[candidates["status"] == "ok"], "bic").set_index("n_components")["bic"].sort_index()
     if len(best) < 2:
         return ""
     gain, tried = best.iloc[0] - best, best.index[-1]
@@ -57,9 +64,7 @@ def criterion_chart(
         }
     )
     higher = criterion == "cv_log_likelihood"
-    best = frame.sort_values("value", ascending=not higher, kind="stable").drop_duplicates("k")
-    if len(best):  # past the count at which the leading shape was stopped, the line would jump to worse shapes
-        best = best[best["k"] <= frame.loc[frame["code"] == best["code"].iloc[0], "k"].max()]
+    best = frame.loc[_best_line(sound, criterion).index]
     labels = pd.DataFrame([(label, *pair) for label, pair in (marks or {}).items()], columns=["label", "k", "code"])
     marked = frame.merge(labels).groupby(list(frame.columns), as_index=False).agg({"label": " · ".join})
 
