@@ -28,7 +28,7 @@ PATIENCE = 2  # counts in a row that may fail to lower a shape's BIC before it i
 USUAL = 8  # counts up to this are all judged
 SPLITS = 4  # of the largest components, each split in turn for a start with one more among many
 CURVES = 3  # columns. Only in so few do the rows trace rings and ribbons, which take many plain components to follow
-CONTENDING = 0.7  # of the best gain. A shape with less gets fewer starts, and no more components than the best one
+CONTENDING = 0.7  # of the best gain. A shape with less gets fewer starts, and stops when the best one does
 TOL = 2e-4  # of the log-likelihood a row: under one unit of BIC on a sample
 ROWS_EACH = 8  # on average. Components of fewer rows are narrow by chance, and BIC takes that for a gain
 RIDGE = 1e-5  # of a column's variance, so that rows exactly on a line are a group like any other
@@ -165,7 +165,7 @@ class Pool:
             leader = min(bics, key=bics.__getitem__)
             if k >= USUAL and leader.k <= COUNTS[i - 2 * PATIENCE] and self.sample.d > CURVES:
                 break  # the other shapes would only cut its groups into ever more pieces
-            enough = k >= min(leader.k + PATIENCE, USUAL)
+            enough = leader.k <= COUNTS[i - PATIENCE]
             rising = [c.shape for c in map(lowest.get, going) if c and c.k > COUNTS[i - PATIENCE]]
             if not (going := [shape for shape in rising if not (enough and shape in trailing)]):
                 break

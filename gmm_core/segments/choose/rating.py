@@ -6,12 +6,13 @@ import numpy as np
 
 from gmm_core.engine.kmeans import as_points
 from gmm_core.segments.agreement import adjusted_rands
+from gmm_core.segments.choose.borders import Border
 from gmm_core.segments.choose.partitions import Partition
 from gmm_core.segments.choose.pool import CURVES, Candidate, Pool, gain_shares
 
 # A partition's rating is the sum of its terms times these weights, and counts as a log chance that it is the true one.
 # `python -m benchmarks.rating` fits them, and shows what leaving out each term costs.
-WEIGHTS = {"gain": 18.4, "agreement": 3.0, "detail": 2.5, "doubt": -3.1, "plain": 3.2, "mixing": -1.6}
+WEIGHTS = {"gain": 17.7, "agreement": 6.2, "detail": 2.5, "doubt": -3.0, "plain": 2.8, "mixing": -1.1}
 MOST_COMPARED = 1024  # rows
 NEAREST = 5  # rows
 LEAST_AGREEMENT, STRAY_ROWS = 0.01, 2  # keep logs finite. No mixing among few rows shows less than none among many
@@ -38,7 +39,9 @@ class Rater:
         voters, gains = self.voters or partitions, _gains(pool)
         alike, shapes = self._alike(partitions, voters), [p.candidate.shape for p in voters]
         agreement = np.mean([alike[:, [own == shape for own in shapes]].max(1) for shape in dict.fromkeys(shapes)], 0)
-        mixing = np.array([self.mixing(p) for p in partitions]) + STRAY_ROWS / min(pool.sample.n, MOST_COMPARED)
+        # Bells with valleys between them are no pieces of a curve, however near their rows come.
+        sure = self.curved & np.array([p.plain and p.weakest == Border.VALLEY for p in partitions])
+        mixing = np.where(sure, 0, [self.mixing(p) for p in partitions]) + STRAY_ROWS / min(pool.sample.n, MOST_COMPARED)
         terms = {
             "gain": [gains[p.candidate] for p in partitions],
             "agreement": np.log(np.maximum(agreement, LEAST_AGREEMENT)),

@@ -17,7 +17,7 @@ from gmm_core.segments.choose.tiers import tier_count, tiers
 
 SAME = 0.95  # an adjusted Rand index
 ENOUGH_ROWS = 1000
-DECIDED, RESEMBLES = 0.67, 0.2  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
+DECIDED, RESEMBLES = 0.68, 0.2  # adjusted Rand indices. Lumpy customer tables have a consensus of about 0.6
 
 
 class Chooser:

@@ -148,3 +148,22 @@ def test_a_model_of_categories_has_no_bells():
     assert (found["family"], found["covariance_type"], found["shape"]) == ("categorical", None, None)
     said = " ".join(found[key] for key in ("headline", "reason", "model"))
     assert "3 latent classes" in said and "bell" not in said and "EII" not in repr(found)
+
+
+def test_many_round_groups_in_many_columns_are_not_paired_up_by_tilted_components():
+    rng, group = np.random.default_rng(0), np.arange(1200) % 20
+    found = fitted(rng.normal(0, 6, (20, 8))[group] + rng.normal(size=(1200, 8)))
+    assert found.model.k == 20 and matched_accuracy(group, found.rows["segment"]) > 0.99
+
+
+def test_two_groups_beside_a_far_one_stay_two():
+    rng, centres = np.random.default_rng(0), np.array([[0, 0, 0], [6, 0, 0], [30, 30, 30]])
+    assert matched_accuracy(GROUP, fitted(centres[GROUP] + rng.normal(size=(900, 3))).rows["segment"]) > 0.99
+
+
+def test_three_tiers_are_cut_though_no_single_cut_comes_back():
+    """Two equally strong factors under twelve columns make a disc, which has no best line through it."""
+    rng, turn = np.random.default_rng(0), np.arange(12) * np.pi / 6
+    values = rng.normal(size=(2000, 2)) @ [np.cos(turn), np.sin(turn)] + rng.normal(0, 0.4, (2000, 12))
+    found = fitted(values)
+    assert found.evidence == "none" and found.model.k >= 3
