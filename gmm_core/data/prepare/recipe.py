@@ -219,7 +219,7 @@ def _learn_measures(
     if logged := [name for name, measure in measures.items() if measure.logged]:
         notes.append(f"Fitted on a log scale, which evens out skewed amounts: {quoted(logged, 8)}.")
     if ranked := [name for name, measure in measures.items() if measure.knots]:
-        notes.append(f"Fitted by rank, since many rows share one value, such as zero: {quoted(ranked, 8)}.")
+        notes.append(f"Fitted by rank, since many rows share a value: {quoted(ranked, 8)}.")
     return list(measures.values())
 
 

@@ -41,7 +41,9 @@ class Rater:
         agreement = np.mean([alike[:, [own == shape for own in shapes]].max(1) for shape in dict.fromkeys(shapes)], 0)
         # Bells with valleys between them are no pieces of a curve, however near their rows come.
         sure = self.curved & np.array([p.plain and p.weakest == Border.VALLEY for p in partitions])
-        mixing = np.where(sure, 0, [self.mixing(p) for p in partitions]) + STRAY_ROWS / min(pool.sample.n, MOST_COMPARED)
+        mixing = np.where(sure, 0, [self.mixing(p) for p in partitions]) + STRAY_ROWS / min(
+            pool.sample.n, MOST_COMPARED
+        )
         terms = {
             "gain": [gains[p.candidate] for p in partitions],
             "agreement": np.log(np.maximum(agreement, LEAST_AGREEMENT)),
