@@ -80,7 +80,7 @@ def candidates_table(segmentation: Segmentation, frame: pd.DataFrame, criterion:
     st.dataframe(shown, hide_index=True, column_config=formats, height=35 * min(len(shown), 8) + 38, placeholder="")
     rows, everyone = search.pool.sample.n, search.population.size
     sample = f" They are for a sample of {rows:,} rows." if rows < everyone else ""
-    counts = f"K counts {'bells' if search.recipe.numeric else 'classes'}, not segments."
+    counts = f"K counts {'bells' if search.recipe.numeric else 'classes'}."
     st.caption(f"{counted(len(shown), 'candidate')}, with figures in the file's units. {counts}{sample}")
     if len(rejected):
         with st.expander(f"Why {len(rejected):,} of them were stopped or could not be used"):

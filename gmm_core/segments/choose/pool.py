@@ -170,17 +170,17 @@ class Pool:
             if not (going := [shape for shape in rising if not (enough and shape in trailing)]):
                 break
         progress(0.9, "Looking for better fits")
-        each(self._improve, [c for shape, c in self.lowest().items() if shape not in trailing], self._threaded)
+        each(self._improve, [c for shape, c in self.lowest().items() if shape not in trailing], self.threaded)
         self.fits = dict(sorted(self.fits.items(), key=lambda item: (item[0].k, self.shapes.index(item[0].shape))))
 
     def fit(self, candidates: Sequence[Candidate], trailing: Container[Shape] = ()) -> None:
         """Fit those that are possible and new. They must be of different shapes, since each starts from its own."""
         new = [c for c in candidates if c not in self.fits and not self.shortfall(c)][::-1]  # the slowest first
-        fits = each(lambda c: self._fitted(c, c.k <= USUAL and c.shape not in trailing), new, self._threaded)
+        fits = each(lambda c: self._fitted(c, c.k <= USUAL and c.shape not in trailing), new, self.threaded)
         self.fits |= dict(zip(new[::-1], fits[::-1], strict=True))
 
     @property
-    def _threaded(self) -> bool:
+    def threaded(self) -> bool:
         return self.sample.n * self.sample.cost > THREAD_WORK / 4
 
     def _fitted(self, candidate: Candidate, thorough: bool) -> Fit:

@@ -29,7 +29,7 @@ class Chooser:
         self._judges = {factored: Judge(pool.searcher(shape).data) for factored, shape in one_each.items()}
         lowest, bics = pool.lowest(), pool.sound
         judged = [c for c in bics if c.k > 1 and (c.k <= min(lowest[c.shape].k + 1, USUAL) or c == lowest[c.shape])]
-        self.partitions = [p for found in each(self._divisions, judged) for p in found]
+        self.partitions = [p for found in each(self._divisions, judged, pool.threaded) for p in found]
         self._trusted = trusted(pool)
         self.rater = Rater(pool, self.partitions)
         self.has_groups = any(
