@@ -11,6 +11,7 @@ MATTERS = 0.1  # of the variance of all features, for each further tier: about C
 COMES_BACK = 0.2  # of the way from the agreement of a round cloud's cuts to full agreement
 FURTHER_CUT = 0.4  # the agreement that is enough for more tiers, once fewer have come back
 HALVINGS = 8
+ROWS_A_TIER = 10  # on average, so that half of the rows still hold a few of each
 
 
 def tier_count(sample: Data, seed: int) -> int:
@@ -23,7 +24,7 @@ def tier_count(sample: Data, seed: int) -> int:
     before = total = lloyd(points, np.zeros((1, points.d)), 1).inertia
     chance, best = 1 / max(d, 2), 1
     least = chance + COMES_BACK * (1 - chance)
-    for k in range(2, points.n // 10):
+    for k in range(2, points.n // ROWS_A_TIER + 1):
         after = kmeans(points, k, seed, 4).inertia
         if before - after < (MATTERS if best > 1 else min(MATTERS, 1 / d)) * total:
             break
