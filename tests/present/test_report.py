@@ -100,3 +100,14 @@ def test_a_survey_gets_short_names_and_cards_without_its_idle_measure():
     )
     assert all(name.count(":") == 1 for name in chosen.model.names)
     assert questions[0] in view.card(0, None) and "Height" not in view.card(0, None)
+
+
+def test_a_card_gives_the_share_of_buyers_where_both_medians_are_zero():
+    rng, first = np.random.default_rng(0), np.arange(600) < 400
+    wine = np.where(np.arange(600) % 10 < np.where(first, 1, 4), rng.uniform(5, 50, 600).round(2), 0)
+    project = Project(InMemory(table_from_frame(pd.DataFrame({"Age": rng.normal(30 + 30 * first, 2), "Wine": wine}))))
+    chosen = project.get(project.changed(chosen_k=2).segmentation)
+    view = SegmentView(
+        chosen.table, chosen.model, chosen.assignment, describe(chosen.table, chosen.model, chosen.assignment, None)
+    )
+    assert "Wine: not 0 10% 20%" in " ".join(re.sub("<[^>]*>", " ", view.card(0, None)).split())

@@ -22,7 +22,7 @@ from gmm_core.present.blocks.theme import colour
 from gmm_core.present.segments import charts
 from gmm_core.saved.scoring import with_columns
 from gmm_core.segments.describe.description import UNCERTAIN, Description
-from gmm_core.segments.describe.profiles import MOST_ROWS, Outcome, title
+from gmm_core.segments.describe.profiles import MOST_ROWS, MeasureProfile, Outcome, title
 from gmm_core.segments.describe.projection import RowMap, row_map
 from gmm_core.segments.describe.ratings import rating_blocks
 from gmm_core.segments.describe.totals import Total, total_by_segment
@@ -150,7 +150,7 @@ class SegmentView:
         measures = (profile.measures if alike else profile.telling(j))[:MOST_MEASURES]
         if profile.standouts(j):  # which say more than a measure that is the same in every segment
             measures = [m for m in measures if (np.abs(m.rank - 0.5) > ALL_ALIKE).any()]
-        about = {m.name: (m.title, m.said(m.typical[j]), m.said(m.overall)) for m in measures}
+        about = {m.name: _typically(m, j, profile.shares) for m in measures}
         for s in profile.standouts(j):
             about[s.column] = (f"{s.title}: {s.level}", percent(s.share), percent(s.overall))
         lines = [about[name] for name in sorted(about, key=lambda name: name not in self.model.recipe.features)]
@@ -269,3 +269,12 @@ def numbered(
     wide, own = with_columns(frame, {"Row": rows + 1, **added}), list(frame.columns)
     first, *rest = wide.columns[len(own) :]
     return wide[[first, *rest, *own] if added_first else [first, *own, *rest]]
+
+
+def _typically(measure: MeasureProfile, j: int, shares: np.ndarray) -> tuple[str, str, str]:
+    """A card's line: the segment's median and that of all rows. Two zeros say nothing, so then the shares not at 0."""
+    if measure.typical[j] == measure.overall == 0:
+        seen = ~np.isnan(measure.zeros)
+        overall = float(np.average(measure.zeros[seen], weights=shares[seen]))
+        return f"{measure.title}: not 0", percent(1 - measure.zeros[j]), percent(1 - overall)
+    return measure.title, measure.said(measure.typical[j]), measure.said(measure.overall)
