@@ -123,11 +123,21 @@ class Visitor:
     def select(self, label, option):
         """Pick an option of a select box."""
         box = self.main.get_by_test_id("stSelectbox").filter(has_text=label).first.locator("input")
-        box.scroll_into_view_if_needed()
-        self.settle()  # Scrolling closes an open list.
-        box.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
-        return self.settle()
+        return self.pick(box, self.page.get_by_role("option", name=option, exact=True))
+
+    def pick(self, box, option, typed=None):
+        """Open a list and click an option. Scrolling closes the list, as when an expander is still unfolding."""
+        for _ in range(5):
+            box.scroll_into_view_if_needed()
+            self.settle()
+            box.click()
+            if typed:
+                box.fill(typed)
+            with suppress(TimedOut):
+                option.click(timeout=4000)
+                return self.settle()
+            box.blur()
+        raise AssertionError("The list did not stay open, or lacks the option.")
 
     def set_role(self, column, role):
         """Change a role on the Data page. The table is a canvas, with a copy in text for screen readers."""

@@ -110,9 +110,7 @@ def test_a_cancelled_search_starts_again_while_the_last_result_stays(visitor, tm
     main.get_by_text("Search settings").click()
     shapes = main.get_by_test_id("stMultiSelect").filter(has_text="Shapes to try").locator("input")
     for code in ("EVE", "VVE"):  # slow shapes leave time to cancel
-        shapes.click()
-        shapes.fill(code)
-        visitor.page.get_by_role("option").filter(has_text=f"({code})").click()
+        visitor.pick(shapes, visitor.page.get_by_role("option").filter(has_text=f"({code})"), typed=code)
     shapes.press("Escape")
     for _ in range(2):
         main.get_by_role("button", name="Search again").click()
