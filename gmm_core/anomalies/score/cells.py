@@ -1,6 +1,7 @@
 """The feature cells of some rows, which can be picked and blanked."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from gmm_core.engine.jit import kernel
 
 GROUPS = 12
 NEW = -1
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,16 @@ class Cells:
         """The same rows with gaps where `blanks` (n, d + c) is true."""
         d = self.values.shape[1]
         return Cells(np.where(blanks[:, :d], np.nan, self.values), np.where(blanks[:, d:], -1, self.codes), self.groups)
+
+
+def strangers(fits: tuple[T, ...], folds: tuple[int, ...], group: int) -> tuple[T, ...]:
+    """Of one fit for each fold, those that saw no row of a group. `folds` has the fold of each group."""
+    return fits if group == NEW else (fits[folds[group]],)
+
+
+def are_dealt(folds: tuple[int, ...], fits: int) -> bool:
+    """Whether each group has a fold, and the folds are just those of so many fits."""
+    return len(folds) == GROUPS and set(folds) == set(range(fits))
 
 
 def by_category(by_level: np.ndarray, levels: tuple[int, ...]) -> list[np.ndarray]:

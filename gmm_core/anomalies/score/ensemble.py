@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gmm_core.anomalies.score.cells import GROUPS, NEW, Cells
+from gmm_core.anomalies.score.cells import GROUPS, NEW, Cells, are_dealt, strangers
 from gmm_core.anomalies.score.gaps import GapCorrection
 from gmm_core.anomalies.score.misfit import Misfit
 from gmm_core.anomalies.score.scales import Scale, by_distance, by_rank
@@ -42,7 +42,7 @@ class Member:
 
     def strangers_to(self, group: int) -> tuple[Mixture, ...]:
         """The mixtures that saw no row of a group."""
-        return self.mixtures if group == NEW else (self.mixtures[self.folds[group]],)
+        return strangers(self.mixtures, self.folds, group)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,10 +126,10 @@ class Ensemble:
             if not shaped or scale.spread <= 0 or (np.diff(scale.knots) < 0).any():
                 raise ValueError("a column's scale is wrong")
         for member in self.members:
-            if len(member.folds) != GROUPS or set(member.folds) != set(range(len(member.mixtures))):
+            if not are_dealt(member.folds, len(member.mixtures)):
                 raise ValueError("the folds do not match the mixtures")
         for misfit in self.misfits:
-            dealt = len(misfit.folds) == GROUPS and set(misfit.folds) == set(range(len(misfit.models)))
+            dealt = are_dealt(misfit.folds, len(misfit.models))
             if not dealt or any(len(model.centre) != d for model in misfit.models):
                 raise ValueError("the factor models do not match the folds or the columns")
         shape = (d + len(self.levels) + 3, len(self.members))

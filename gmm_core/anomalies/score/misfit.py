@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gmm_core.anomalies.score.cells import NEW
+from gmm_core.anomalies.score.cells import strangers
 from gmm_core.anomalies.score.members import SHORTAGE, tie_ridges
 from gmm_core.engine.chunks import Data, aligned
 from gmm_core.engine.jit import inner, kernel
@@ -73,7 +73,7 @@ class Misfit:
 
     def strangers_to(self, group: int) -> tuple[Factors, ...]:
         """The models that saw no row of a group."""
-        return self.models if group == NEW else (self.models[self.folds[group]],)
+        return strangers(self.models, self.folds, group)
 
     def worst(self, data: Data, group: int) -> Worst:
         found = [model.worst(data) for model in self.strangers_to(group)]

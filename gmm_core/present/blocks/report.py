@@ -55,8 +55,9 @@ def _cell(tag: str, value: Any) -> str:
     """Only a long word may be broken to fit, and first after an underscore."""
     text = "" if pd.isna(value) else escape(str(value))
     text = re.sub(r"\S{16,}", lambda word: f"<span class=long>{word[0].replace('_', '_<wbr>')}</span>", text)
-    is_sentence = text.count(" ") >= 6  # in a wide table it would else get a word to a line
-    return f"<{tag}{' class=sentence' * is_sentence}>{text}</{tag}>"
+    if text.count(" ") >= 6:  # in a wide table a sentence would else get a word to a line
+        return f"<{tag} class=sentence>{text}</{tag}>"
+    return f"<{tag}>{text}</{tag}>"
 
 
 def figure(chart: "alt.TopLevelMixin | Html", caption: str, described: str = "") -> Html:

@@ -1,6 +1,7 @@
 """Which of many partitions of a sample is likely to be nearest to its true groups."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from gmm_core.segments.choose.pool import CURVES, Candidate, Pool, gain_shares
 # `python -m benchmarks.rating` fits them, and shows what leaving out each term costs.
 WEIGHTS = {"gain": 17.7, "agreement": 6.2, "detail": 2.5, "doubt": -3.0, "plain": 2.8, "mixing": -1.1}
 MOST_COMPARED = 1024  # rows
+TEMPERATURE = 3  # divides the ratings in a consensus, so that one lucky fit does not decide it
 NEAREST = 5  # rows
 LEAST_AGREEMENT, STRAY_ROWS = 0.01, 2  # keep logs finite. No mixing among few rows shows less than none among many
 
@@ -37,13 +39,13 @@ class Rater:
     def terms(self, partitions: Sequence[Partition], pool: Pool) -> np.ndarray:
         """(m, terms), in the order of `WEIGHTS`. `pool` may be a copy with further fits."""
         voters, gains = self.voters or partitions, _gains(pool)
-        alike, shapes = self._alike(partitions, voters), [p.candidate.shape for p in voters]
+        alike = self._among_voters if partitions is self.voters else self._alike(partitions, voters)
+        shapes = [p.candidate.shape for p in voters]
         agreement = np.mean([alike[:, [own == shape for own in shapes]].max(1) for shape in dict.fromkeys(shapes)], 0)
         # Bells with valleys between them are no pieces of a curve, however near their rows come.
         sure = self.curved & np.array([p.plain and p.weakest == Border.VALLEY for p in partitions])
-        mixing = np.where(sure, 0, [self.mixing(p) for p in partitions]) + STRAY_ROWS / min(
-            pool.sample.n, MOST_COMPARED
-        )
+        strays = STRAY_ROWS / min(pool.sample.n, MOST_COMPARED)
+        mixing = np.where(sure, 0, [self.mixing(p) for p in partitions]) + strays
         terms = {
             "gain": [gains[p.candidate] for p in partitions],
             "agreement": np.log(np.maximum(agreement, LEAST_AGREEMENT)),
@@ -54,19 +56,23 @@ class Rater:
         }
         return np.column_stack([terms[name] for name in WEIGHTS])
 
-    def ranked(self, partitions: Sequence[Partition], pool: Pool) -> tuple[list[Partition], float]:
-        """The best first, and their consensus: the highest adjusted Rand index that any has with all, on average.
+    def ratings(self, partitions: Sequence[Partition], pool: Pool) -> np.ndarray:
+        return self.terms(partitions, pool) @ list(WEIGHTS.values()) if partitions else np.zeros(0)
 
-        That average goes by their chances, with a third of each rating so that one lucky fit does not decide it.
-        """
-        if not partitions:
-            return [], 0.0
-        ratings = self.terms(partitions, pool) @ list(WEIGHTS.values())
-        consensus = np.average(self._alike(partitions, partitions), 1, np.exp((ratings - ratings.max()) / 3)).max()
-        return [partitions[i] for i in np.argsort(-ratings, kind="stable")], float(consensus)
+    def consensus(self, ratings: np.ndarray) -> float:
+        """From the voters' ratings: the highest adjusted Rand index that any has with all, weighed by their chances."""
+        return float(np.average(self._among_voters, 1, np.exp((ratings - ratings.max()) / TEMPERATURE)).max())
+
+    @cached_property
+    def _among_voters(self) -> np.ndarray:
+        return self._alike(self.voters, self.voters)
 
     def _alike(self, firsts: Sequence[Partition], seconds: Sequence[Partition]) -> np.ndarray:
         return adjusted_rands(*([p.labels[self._compared] for p in each] for each in (firsts, seconds)))
+
+
+def best_first(partitions: Sequence[Partition], ratings: np.ndarray) -> list[Partition]:
+    return [partitions[i] for i in np.argsort(-ratings, kind="stable")]
 
 
 def _entropy(labels: np.ndarray) -> float:

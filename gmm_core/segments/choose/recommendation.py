@@ -12,7 +12,7 @@ from gmm_core.segments.choose.borders import Border, Judge
 from gmm_core.segments.choose.evidence import shows_groups, trusted
 from gmm_core.segments.choose.partitions import Partition, partitions_of
 from gmm_core.segments.choose.pool import TIERS, USUAL, Candidate, Pool
-from gmm_core.segments.choose.rating import Rater
+from gmm_core.segments.choose.rating import Rater, best_first
 from gmm_core.segments.choose.tiers import tier_count, tiers
 
 SAME = 0.95  # an adjusted Rand index
@@ -46,13 +46,13 @@ class Chooser:
         return partitions_of(candidate, mixture, judge.borders(mixture))
 
     @cached_property
-    def _rated(self) -> tuple[list[Partition], float]:
-        return self.rater.ranked(self.partitions, self.pool)
+    def _ratings(self) -> np.ndarray:
+        return self.rater.ratings(self.partitions, self.pool)
 
-    @property
+    @cached_property
     def ranked(self) -> list[Partition]:
         """The best first."""
-        return self._rated[0]
+        return best_first(self.partitions, self._ratings)
 
     @cached_property
     def recommended(self) -> Partition:
@@ -78,7 +78,9 @@ class Chooser:
         Which of them leads is then a matter of chance, and a plain cut that resembles it serves better, unless the
         rows may lie on curves.
         """
-        return self.pool.sample.n >= ENOUGH_ROWS and not self.rater.curved and self._rated[1] < DECIDED
+        if self.pool.sample.n < ENOUGH_ROWS or self.rater.curved:
+            return False
+        return self.rater.consensus(self._ratings) < DECIDED
 
     def _serves(self, cut: Partition) -> bool:
         """Whether a plain cut resembles the best partition, and hides none of the valleys between its components."""
@@ -113,7 +115,7 @@ class Chooser:
         found = dict.fromkeys(p for p in self.partitions if p.k == k)
         known = {p.candidate for p in self.partitions}
         found |= dict.fromkeys(p for c in sound if c not in known for p in self._divisions(c, pool) if p.k == k)
-        ranked = self.rater.ranked(list(found), pool)[0]
+        ranked = best_first(list(found), self.rater.ratings(list(found), pool))
         likely = bool(ranked) and ranked[0].weakest >= Border.LIKELY and ranked[0].candidate in self._trusted
         if ranked and (self.has_groups or likely or not self.cuts):
             return self._simplest(ranked)
